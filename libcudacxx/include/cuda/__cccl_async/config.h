@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Names for the differences between compilers and between CCCL releases. No other header tests a version.
+
+#pragma once
+
+#include <cuda/std/detail/__config>
+#include <cuda/version>
+
+#ifndef CCCL_ASYNC_VERSION
+#  error "Mixed CCCL trees: this header is cccl-async's, but libcu++ is not. Put cccl-async's directory first, with -I."
+#endif
+
+// stream_ref has moved from <cuda/stream_ref>, which later releases deprecate, to a header of its own.
+#define CCCL_ASYNC_DETAIL_HAS_STREAM_DIRECTORY (CCCL_VERSION >= 3001000)
+
+// Thrust's CUDA policies are in par.h rather than in execution_policy.h.
+#define CCCL_ASYNC_DETAIL_HAS_PAR_HEADER (CCCL_VERSION < 3002000)
+
+// The resource properties exist only if the user asks for them.
+#if CCCL_VERSION >= 3001000 || defined(LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+#  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 1
+#else
+#  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 0
+#endif
+
+#ifdef _MSC_VER
+#  define CCCL_ASYNC_DETAIL_SLOW_PATH __declspec(noinline)
+#  define CCCL_ASYNC_DETAIL_PROCESS_WIDE
+#  define CCCL_ASYNC_DETAIL_ABI_TAG
+#else
+// Keeps the fast path that calls it small. Not `noinline`, which GCC warns of on an inline function.
+#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
+// One instance for all shared libraries, also under -fvisibility=hidden.
+#  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
+#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async")))
+#endif
+
+// Process-wide state lives here, outside CCCL's ABI namespaces, which differ with the release and the -arch list.
+// Libraries built with different releases of cccl-async share it, so any change of its layout or meaning needs a new
+// number.
+#define CCCL_ASYNC_DETAIL_ABI abi1
+
+namespace cccl_async
+{
+inline namespace CCCL_ASYNC_DETAIL_ABI
+{
+}
+} // namespace cccl_async
