@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The host-side CUDA calls that cccl-async makes. A call that fails leaves nothing for cudaGetLastError.
+
+#pragma once
+
+#include <cuda/__cccl_async/config.h>
+
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+struct CUctx_st; // Spares every Thrust user <cuda.h>.
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
+{
+
+using context = CUctx_st*;
+
+inline cudaError_t consumed(cudaError_t status) noexcept
+{
+  if (status != cudaSuccess)
+  {
+    static_cast<void>(cudaGetLastError());
+  }
+  return status;
+}
+
+// A driver function, looked up through the runtime so that programs need no -lcuda.
+template <class... Args>
+class driver_function
+{
+public:
+  constexpr explicit driver_function(const char* name) noexcept
+      : name_(name)
+  {}
+
+  cudaError_t operator()(Args... args) noexcept
+  {
+    void* address = address_.load(std::memory_order_relaxed);
+    if (address == nullptr)
+    {
+#if CUDART_VERSION >= 12050
+      const cudaError_t status = cudaGetDriverEntryPointByVersion(name_, &address, 12000, cudaEnableLegacyStream);
+#else
+      const cudaError_t status = cudaGetDriverEntryPoint(name_, &address, cudaEnableLegacyStream);
+#endif
+      if (consumed(status) != cudaSuccess || address == nullptr)
+      {
+        return status != cudaSuccess ? status : cudaErrorCallRequiresNewerDriver;
+      }
+      address_.store(address, std::memory_order_relaxed);
+    }
+    // The driver's error codes have the runtime's values.
+    return static_cast<cudaError_t>(reinterpret_cast<int (*)(Args...)>(address)(args...));
+  }
+
+private:
+  const char* name_;
+  std::atomic<void*> address_{nullptr}; // Relaxed: every thread finds the same address, and it publishes no data.
+};
+
+inline const char* error_text(cudaError_t status) noexcept
+{
+  return cudaGetErrorString(status);
+}
+
+// Devices
+
+inline cudaError_t device_count(int& count) noexcept
+{
+  return consumed(cudaGetDeviceCount(&count));
+}
+
+inline cudaError_t supports_pools(int device, int& supported) noexcept
+{
+  return consumed(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
+}
+
+inline cudaError_t total_memory(int device, std::size_t& bytes) noexcept
+{
+  static driver_function<std::size_t*, int> call{"cuDeviceTotalMem"};
+  return call(&bytes, device);
+}
+
+// Of the current context's device.
+inline cudaError_t free_memory(std::size_t& bytes) noexcept
+{
+  std::size_t total = 0;
+  return consumed(cudaMemGetInfo(&bytes, &total));
+}
+
+// Contexts
+
+inline cudaError_t start_primary_context(int device) noexcept
+{
+  return consumed(cudaInitDevice(device, 0, 0));
+}
+
+// Gives null if the primary context is not running, and does not start it.
+inline cudaError_t primary_context(int device, context& primary) noexcept
+{
+  static driver_function<int, unsigned*, int*> get_state{"cuDevicePrimaryCtxGetState"};
+  static driver_function<context*, int> retain{"cuDevicePrimaryCtxRetain"};
+  static driver_function<int> release{"cuDevicePrimaryCtxRelease"};
+
+  primary            = nullptr;
+  unsigned flags     = 0;
+  int active         = 0;
+  cudaError_t status = get_state(device, &flags, &active);
+  if (status != cudaSuccess || active == 0)
+  {
+    return status;
+  }
+  status = retain(&primary, device);
+  return status == cudaSuccess ? release(device) : status;
+}
+
+inline cudaError_t context_id(context of, unsigned long long& id) noexcept
+{
+  static driver_function<context, unsigned long long*> call{"cuCtxGetId"};
+  return call(of, &id);
+}
+
+inline cudaError_t push_context(context pushed) noexcept
+{
+  static driver_function<context> call{"cuCtxPushCurrent"};
+  return call(pushed);
+}
+
+inline cudaError_t pop_context() noexcept
+{
+  static driver_function<context*> call{"cuCtxPopCurrent"};
+  context popped = nullptr;
+  return call(&popped);
+}
+
+inline cudaError_t current_device(int& device) noexcept
+{
+  static driver_function<int*> call{"cuCtxGetDevice"};
+  return call(&device);
+}
+
+// Streams and graph capture
+
+inline cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept
+{
+  return consumed(cudaStreamIsCapturing(stream, &status));
+}
+
+// Invalidates the capture of a capturing stream.
+inline cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept
+{
+  return consumed(cudaStreamGetId(stream, &id));
+}
+
+// Unlike cudaStreamGetDevice, allowed on a capturing stream.
+inline cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
+{
+  static driver_function<cudaStream_t, context*> call{"cuStreamGetCtx"};
+  return call(stream, &owner);
+}
+
+inline cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
+{
+  return consumed(cudaThreadExchangeStreamCaptureMode(&mode));
+}
+
+// Calls `notify` once the graph that `stream` is capturing, its copies and their launches are all gone.
+inline cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* argument) noexcept
+{
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph               = nullptr;
+  cudaUserObject_t object         = nullptr;
+
+  cudaError_t status = cudaStreamGetCaptureInfo(stream, &capture, nullptr, &graph);
+  if (status == cudaSuccess && capture != cudaStreamCaptureStatusActive)
+  {
+    notify(argument); // An invalidated capture yields no graph.
+    return cudaSuccess;
+  }
+  if (status == cudaSuccess)
+  {
+    status = cudaUserObjectCreate(&object, argument, notify, 1, cudaUserObjectNoDestructorSync);
+  }
+  if (status == cudaSuccess)
+  {
+    status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
+  }
+  return consumed(status);
+}
+
+// Events
+
+inline cudaError_t create_event(cudaEvent_t& event) noexcept
+{
+  return consumed(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+}
+
+inline cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
+{
+  return consumed(cudaEventRecord(event, stream));
+}
+
+inline cudaError_t query_event(cudaEvent_t event) noexcept
+{
+  const cudaError_t status = cudaEventQuery(event);
+  return status == cudaErrorNotReady ? status : consumed(status);
+}
+
+inline cudaError_t destroy_event(cudaEvent_t event) noexcept
+{
+  return consumed(cudaEventDestroy(event));
+}
+
+// Memory
+
+inline cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
+{
+  cudaMemPoolProps properties{};
+  properties.allocType     = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id   = device;
+  return consumed(cudaMemPoolCreate(&pool, &properties));
+}
+
+inline cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
+{
+  return consumed(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
+}
+
+inline cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
+{
+  return consumed(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes));
+}
+
+inline cudaError_t trim_pool(cudaMemPool_t pool) noexcept
+{
+  return consumed(cudaMemPoolTrimTo(pool, 0));
+}
+
+inline cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
+{
+  return consumed(cudaMemPoolDestroy(pool));
+}
+
+inline cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept
+{
+  return consumed(cudaMallocFromPoolAsync(&address, bytes, pool, stream));
+}
+
+inline cudaError_t free_async(void* address, cudaStream_t stream) noexcept
+{
+  return consumed(cudaFreeAsync(address, stream));
+}
+
+inline cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
+{
+  return consumed(cudaMalloc(&address, bytes));
+}
+
+// Waits for the device if the memory is from allocate_sync, and does not if it is from a pool.
+inline cudaError_t free_sync(void* address) noexcept
+{
+  return consumed(cudaFree(address));
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

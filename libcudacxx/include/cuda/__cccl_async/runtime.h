@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Selects the layer that all host-side CUDA calls go through, and builds scope guards on it.
+
+#pragma once
+
+#include <cuda/__cccl_async/config.h>
+
+// Tests name a header that defines the same functions without a GPU.
+#ifdef CCCL_ASYNC_RUNTIME_HEADER
+#  include CCCL_ASYNC_RUNTIME_HEADER
+#else
+#  include <cuda/__cccl_async/cuda_calls.h>
+#endif
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// Lets this thread allocate and free while a graph is being captured, which otherwise invalidates the capture.
+class relaxed_capture_scope
+{
+public:
+  relaxed_capture_scope() noexcept
+      : exchanged_(runtime::exchange_capture_mode(mode_) == cudaSuccess)
+  {}
+
+  ~relaxed_capture_scope()
+  {
+    if (exchanged_)
+    {
+      runtime::exchange_capture_mode(mode_);
+    }
+  }
+
+  relaxed_capture_scope(const relaxed_capture_scope&)            = delete;
+  relaxed_capture_scope& operator=(const relaxed_capture_scope&) = delete;
+
+private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  bool exchanged_;
+};
+
+// Makes a context current. Unlike cudaSetDevice, it gives the caller back whichever context they had.
+class context_scope
+{
+public:
+  explicit context_scope(runtime::context context) noexcept
+      : status_(runtime::push_context(context))
+  {}
+
+  ~context_scope()
+  {
+    if (status_ == cudaSuccess)
+    {
+      runtime::pop_context();
+    }
+  }
+
+  context_scope(const context_scope&)            = delete;
+  context_scope& operator=(const context_scope&) = delete;
+
+  [[nodiscard]] cudaError_t status() const noexcept
+  {
+    return status_;
+  }
+
+private:
+  cudaError_t status_;
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

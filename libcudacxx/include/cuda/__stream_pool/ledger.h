@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// A pool's books: which blocks exist, and who holds each.
+
+#pragma once
+
+#include <cuda/__stream_pool/block_registry.h>
+#include <cuda/__stream_pool/stream_cache.h>
+
+#include <mutex>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// A block is registered while a user or the cache holds it. It must be off the books before the driver gets it back,
+// because the driver may give its address to another thread at once. A block that a function here puts in a list is
+// off the books, and the caller's to release.
+class ledger
+{
+public:
+  enum class lookup : unsigned char
+  {
+    found,
+    unknown,
+    already_free
+  };
+
+  explicit ledger(std::size_t cache_bytes) noexcept
+      : cache_(cache_bytes)
+  {}
+
+  // For the cache's lock-free functions only.
+  [[nodiscard]] stream_cache& cache() noexcept
+  {
+    return cache_;
+  }
+
+  // Registers a new block. If it is the first since a cudaDeviceReset, all that was cached goes to `stale`.
+  // Returns an earlier record of the same address, whose memory went back to the driver without us, or null.
+  [[nodiscard]] block* add(block& fresh, block_list& stale) noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    if (fresh.context != nullptr && fresh.context_id != cached_context_id_)
+    {
+      cached_context_id_ = fresh.context_id;
+      cache_.clear(write_off{registry_, stale});
+    }
+    block* const superseded = registry_.find(fresh.address);
+    if (superseded != nullptr)
+    {
+      cache_.drop(*superseded);
+      registry_.erase(*superseded);
+    }
+    registry_.insert(fresh);
+    return superseded;
+  }
+
+  // Takes the block that a user is freeing off the books.
+  [[nodiscard]] lookup remove(const void* address, block*& record) noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    record = registry_.find(address);
+    if (record == nullptr)
+    {
+      return lookup::unknown;
+    }
+    if (!cache_.withdraw(*record))
+    {
+      return lookup::already_free;
+    }
+    registry_.erase(*record);
+    return lookup::found;
+  }
+
+  // Caches a block that `remove` gave. `may_evict` runs under the mutex, and must not wait.
+  template <class MayEvict>
+  [[nodiscard]] bool keep(block& freed, unsigned long long stream, MayEvict may_evict, block_list& evicted) noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    if (!cache_.admit(freed, stream, may_evict, write_off{registry_, evicted}))
+    {
+      return false;
+    }
+    registry_.insert(freed);
+    return true;
+  }
+
+  [[nodiscard]] bool make_resident(const block& lent, unsigned long long stream) noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    return cache_.make_resident(lent, stream);
+  }
+
+  // Holds a block that no stream could free, until the device is next waited for.
+  void park(block& unordered) noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    parked_.push(unordered);
+  }
+
+  // Every block that neither a user nor a graph holds.
+  [[nodiscard]] block_list take_idle() noexcept
+  {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    block_list idle;
+    block_list held;
+    while (block* const record = parked_.pop())
+    {
+      (record->held_by_graph.load(std::memory_order_acquire) ? held : idle).push(*record);
+    }
+    parked_ = held;
+    cache_.clear(write_off{registry_, idle});
+    return idle;
+  }
+
+private:
+  struct write_off
+  {
+    block_registry& registry;
+    block_list& list;
+
+    void operator()(block& evicted) const noexcept
+    {
+      registry.erase(evicted);
+      list.push(evicted);
+    }
+  };
+
+  stream_cache cache_;
+  std::mutex mutex_; // Guards what follows, and the filling and emptying of the cache's slots.
+  block_registry registry_;
+  block_list parked_;
+  unsigned long long cached_context_id_ = 0;
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

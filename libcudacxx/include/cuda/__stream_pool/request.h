@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// What an allocation asks for, and how it turns out.
+
+#pragma once
+
+#include <cuda/__cccl_async/runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+struct request
+{
+  // No device has this much, and rounding or padding up to it cannot wrap.
+  static constexpr std::size_t too_large = SIZE_MAX / 4;
+
+  std::size_t count;
+  std::size_t element_bytes;
+  std::size_t alignment;
+
+  // Saturates.
+  [[nodiscard]] constexpr std::size_t bytes() const noexcept
+  {
+    return count < too_large / element_bytes ? count * element_bytes : too_large;
+  }
+
+  [[nodiscard]] constexpr bool has_valid_alignment() const noexcept
+  {
+    return alignment != 0 && (alignment & (alignment - 1)) == 0 && alignment < too_large;
+  }
+};
+
+enum class refusal : unsigned char
+{
+  none,
+  cuda_error,
+  size_overflow,
+  bad_alignment,
+  other_device,
+  capture_without_pools
+};
+
+class pool;
+
+// The pool does not throw: Thrust and libcu++ each turn a refusal into the exception that their users catch.
+struct outcome
+{
+  void* address      = nullptr;
+  refusal reason     = refusal::none;
+  cudaError_t status = cudaSuccess;
+  pool* refused_by   = nullptr; // Null if the failure came before a pool was found.
+
+  [[nodiscard]] constexpr bool ok() const noexcept
+  {
+    return reason == refusal::none;
+  }
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
