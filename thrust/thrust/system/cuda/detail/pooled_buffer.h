@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Temporary storage from the default pool of a stream's device.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/detail/raw_pointer_cast.h>
+#include <thrust/system/detail/bad_alloc.h>
+
+#include <cuda/__stream_pool/default_pool.h>
+#include <cuda/__stream_pool/failure_message.h>
+#include <cuda/std/utility>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+template <class T>
+using pooled_buffer = ::cuda::std::pair<T*, ::std::ptrdiff_t>;
+
+// A negative count is too large, like any other that overflows.
+template <class T>
+[[nodiscard]] pooled_buffer<T> get_pooled_buffer(cudaStream_t stream, ::std::ptrdiff_t count)
+{
+  const ::cccl_async::request asked{static_cast<::std::size_t>(count), sizeof(T), alignof(T)};
+  const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
+  if (!result.ok())
+  {
+    throw system::detail::bad_alloc(::cccl_async::describe_failure(asked, "temporary storage", result).data());
+  }
+  return {static_cast<T*>(result.address), count};
+}
+
+template <class Pointer>
+void return_pooled_buffer(cudaStream_t stream, Pointer buffer) noexcept
+{
+  ::cccl_async::deallocate_to_default_pool(::cccl_async::inspect_stream(stream), thrust::raw_pointer_cast(buffer));
+}
+
+} // namespace cuda_cub
+THRUST_NAMESPACE_END
