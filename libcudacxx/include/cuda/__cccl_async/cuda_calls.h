@@ -69,11 +69,6 @@ inline const char* error_text(cudaError_t status) noexcept
 
 // Devices
 
-inline cudaError_t device_count(int& count) noexcept
-{
-  return consumed(cudaGetDeviceCount(&count));
-}
-
 inline cudaError_t supports_pools(int device, int& supported) noexcept
 {
   return consumed(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
@@ -265,6 +260,17 @@ inline cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 inline cudaError_t free_sync(void* address) noexcept
 {
   return consumed(cudaFree(address));
+}
+
+inline cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
+{
+  return consumed(cudaMallocHost(&address, bytes));
+}
+
+// Waits for the device.
+inline cudaError_t free_pinned(void* address) noexcept
+{
+  return consumed(cudaFreeHost(address));
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

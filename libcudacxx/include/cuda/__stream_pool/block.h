@@ -26,11 +26,12 @@ struct cache_slot;
 // fields that are not marked otherwise.
 struct block
 {
-  void* allocation  = nullptr; // As the driver gave it.
-  void* address     = nullptr; // As the user sees it: aligned.
-  std::size_t bytes = 0; // Usable from `address`.
-  origin source     = origin::driver_pool;
-  bool cacheable    = false;
+  void* allocation      = nullptr; // As the driver gave it.
+  void* address         = nullptr; // As the user sees it: aligned.
+  std::size_t bytes     = 0; // Usable from `address`.
+  std::size_t footprint = 0; // With the padding that alignment needed.
+  origin source         = origin::driver_pool;
+  bool cacheable        = false;
 
   // Set for blocks of the device's primary context, whose id changes with cudaDeviceReset. The handle of any other
   // context may dangle, so it is not kept.

@@ -155,6 +155,7 @@ public:
       const std::size_t offset = (0 - reinterpret_cast<std::uintptr_t>(fresh.allocation)) & (alignment - 1);
       fresh.address            = static_cast<char*>(fresh.allocation) + offset;
       fresh.bytes              = bytes;
+      fresh.footprint          = padded;
       allocations_.fetch_add(1, std::memory_order_relaxed);
     }
     return status;
@@ -184,9 +185,15 @@ public:
   // Whether cudaDeviceReset has ended the block's work, and destroyed its fence and any memory from cudaMalloc.
   [[nodiscard]] static bool was_reset(const block& record) noexcept
   {
-    unsigned long long id = 0;
-    return record.context != nullptr
-           && (runtime::context_id(record.context, id) != cudaSuccess || id != record.context_id);
+    if (record.context == nullptr)
+    {
+      return false;
+    }
+    unsigned long long id    = record.context_id;
+    const cudaError_t status = runtime::context_id(record.context, id);
+    return status == cudaSuccess ? id != record.context_id
+                                 : status == cudaErrorContextIsDestroyed || status == cudaErrorDeviceUninitialized
+                                     || status == cudaErrorCudartUnloading;
   }
 
   // Waits for all work in the primary context. cudaDeviceSynchronize would invalidate any thread's graph capture;
@@ -203,9 +210,17 @@ public:
       return true;
     }
     const context_scope scope{primary};
+    if (scope.status() != cudaSuccess)
+    {
+      return false;
+    }
     void* token = nullptr;
-    return scope.status() == cudaSuccess && runtime::allocate_sync(token, 1) == cudaSuccess
-           && runtime::free_sync(token) == cudaSuccess;
+    if (runtime::allocate_sync(token, 1) == cudaSuccess)
+    {
+      return runtime::free_sync(token) == cudaSuccess;
+    }
+    // The device may have no byte to spare, which is when the wait matters most.
+    return runtime::allocate_pinned(token, 1) == cudaSuccess && runtime::free_pinned(token) == cudaSuccess;
   }
 
   void trim() const noexcept

@@ -290,7 +290,7 @@ private:
 
   CCCL_ASYNC_DETAIL_SLOW_PATH void try_make_resident(block& lent, unsigned long long stream) noexcept
   {
-    if (lent.bytes <= stream_cache::largest_resident && ledger_.make_resident(lent, stream))
+    if (lent.footprint <= stream_cache::largest_resident && ledger_.make_resident(lent, stream))
     {
       remove_fence(lent);
     }

@@ -137,7 +137,7 @@ public:
       evict(set[way_hand_++ % ways]);
       vacancy = find_vacancy(set);
     }
-    const auto fits = [&] { return bytes_ + freed.bytes <= byte_limit_; };
+    const auto fits = [&] { return bytes_ + freed.footprint <= byte_limit_; };
     for (std::size_t step = 0; vacancy != nullptr && !fits() && refusals_left > 0 && step < 2 * capacity; ++step)
     {
       const std::size_t index = hand_++ % capacity;
@@ -147,7 +147,7 @@ public:
     {
       return false;
     }
-    bytes_ += freed.bytes;
+    bytes_ += freed.footprint;
     freed.slot = vacancy;
     vacancy->fill(freed, stream);
     return true;
@@ -268,7 +268,7 @@ private:
       slot.state.store(state, std::memory_order_release);
       return false;
     }
-    bytes_ -= slot.bytes.load(std::memory_order_relaxed);
+    bytes_ -= record->footprint;
     residents_ -= slot.resident ? 1 : 0;
     slot.resident = false;
     slot.record.store(nullptr, std::memory_order_release);

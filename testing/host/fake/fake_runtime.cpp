@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "fake_runtime.h"
+
+#include "fake_gpu.h"
+
+#include <utility>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
+{
+namespace
+{
+
+using fake::gpu;
+
+thread_local std::vector<context> context_stack;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+// Runs `body` under the model's mutex, unless this is the call that a test wants to fail.
+template <class Body>
+cudaError_t call(Body body)
+{
+  gpu& model = gpu::instance();
+  const std::lock_guard<std::mutex> held{model.mutex};
+  const cudaError_t failure = model.injected();
+  return failure != cudaSuccess ? failure : body(model);
+}
+
+// For the calls that a global-mode capture forbids to every thread that is not in relaxed mode.
+template <class Body>
+cudaError_t call_unsafe_in_capture(Body body)
+{
+  return call([&](gpu& model) {
+    model.fault_unless(model.open_captures == 0 || capture_mode == cudaStreamCaptureModeRelaxed,
+                       "a call invalidates a capture");
+    return body(model);
+  });
+}
+
+template <class Body>
+cudaError_t call_on_device(int number, Body body)
+{
+  return call([&](gpu& model) {
+    for (fake::device& candidate : model.devices)
+    {
+      if (candidate.number == number)
+      {
+        body(candidate);
+        return cudaSuccess;
+      }
+    }
+    return cudaErrorInvalidDevice;
+  });
+}
+
+template <class Body>
+cudaError_t call_on_event(cudaEvent_t handle, Body body)
+{
+  return call([&](gpu& model) {
+    auto* const event = reinterpret_cast<fake::event*>(handle);
+    const bool alive  = model.events.count(event) != 0;
+    model.fault_unless(alive, "a destroyed event is used");
+    return alive ? body(model, *event) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+fake::stream& live_stream(cudaStream_t handle)
+{
+  fake::stream& stream = gpu::resolve(handle);
+  gpu::instance().fault_unless(!stream.destroyed.load(std::memory_order_relaxed), "a destroyed stream is used");
+  return stream;
+}
+
+fake::device& device_of(cudaMemPool_t pool)
+{
+  return *reinterpret_cast<fake::device*>(pool);
+}
+
+fake::allocation* allocation_at(gpu& model, void* address)
+{
+  const auto found = model.allocations.find(address);
+  const bool live  = found != model.allocations.end() && found->second.queued_free.on == nullptr;
+  model.fault_unless(live, "memory that is not allocated is freed");
+  return live ? &found->second : nullptr;
+}
+
+} // namespace
+
+const char* error_text(cudaError_t status) noexcept
+{
+  return cudaGetErrorString(status);
+}
+
+cudaError_t supports_pools(int device, int& supported) noexcept
+{
+  return call_on_device(device, [&](fake::device& found) { supported = found.has_pools ? 1 : 0; });
+}
+
+cudaError_t total_memory(int device, std::size_t& bytes) noexcept
+{
+  return call_on_device(device, [&](fake::device& found) { bytes = found.total_bytes; });
+}
+
+cudaError_t free_memory(std::size_t& bytes) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    const fake::device& current = *context_stack.back()->owner;
+    bytes                       = current.total_bytes - current.used_bytes;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t start_primary_context(int device) noexcept
+{
+  return call_on_device(device, [](fake::device& /*found*/) {});
+}
+
+cudaError_t primary_context(int device, context& primary) noexcept
+{
+  return call_on_device(device, [&](fake::device& found) { primary = found.primary; });
+}
+
+cudaError_t context_id(context of, unsigned long long& id) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    id = of->id;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t push_context(context pushed) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    context_stack.push_back(pushed);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t pop_context() noexcept
+{
+  context_stack.pop_back();
+  return cudaSuccess;
+}
+
+cudaError_t current_device(int& device) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    device = context_stack.back()->owner->number;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept
+{
+  const bool capturing = live_stream(stream).capturing.load(std::memory_order_relaxed);
+  status               = capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return gpu::instance().injected();
+}
+
+cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept
+{
+  const fake::stream& found = live_stream(stream);
+  gpu::instance().fault_unless(!found.capturing.load(std::memory_order_relaxed), "a capturing stream is asked its id");
+  id = found.id;
+  return gpu::instance().injected();
+}
+
+cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    owner = live_stream(stream).owner;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
+{
+  std::swap(mode, capture_mode);
+  return cudaSuccess;
+}
+
+cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* argument) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    live_stream(stream).graph_callbacks.emplace_back(notify, argument);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t create_event(cudaEvent_t& event) noexcept
+{
+  return call([&](gpu& model) {
+    auto* const created = new (std::nothrow) fake::event{context_stack.back(), {}};
+    model.events.insert(created);
+    event = reinterpret_cast<cudaEvent_t>(created);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
+{
+  return call_on_event(event, [&](gpu& model, fake::event& found) {
+    const fake::stream& on = live_stream(stream);
+    model.fault_unless(on.owner == found.owner && !on.capturing, "an event is recorded on the wrong stream");
+    found.recorded = {&on, on.queued};
+    return cudaSuccess;
+  });
+}
+
+cudaError_t query_event(cudaEvent_t event) noexcept
+{
+  return call_on_event(event, [](gpu& model, fake::event& found) {
+    model.fault_unless(model.open_captures == 0 || capture_mode == cudaStreamCaptureModeRelaxed,
+                       "a query invalidates a capture");
+    return found.recorded.passed() ? cudaSuccess : cudaErrorNotReady;
+  });
+}
+
+cudaError_t destroy_event(cudaEvent_t event) noexcept
+{
+  return call_on_event(event, [](gpu& model, fake::event& found) {
+    model.events.erase(&found);
+    delete &found;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    fake::device& found = *std::next(model.devices.begin(), device);
+    model.fault_unless(found.has_pools, "a pool is made on a device without pools");
+    ++found.pools;
+    pool = reinterpret_cast<cudaMemPool_t>(&found);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    device_of(pool).release_threshold = bytes;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
+{
+  return call([&](gpu& model) {
+    bytes = 0;
+    for (const auto& [address, record] : model.allocations)
+    {
+      bytes += record.owner == &device_of(pool) && record.from == fake::source::pool ? record.bytes : 0;
+    }
+    return cudaSuccess;
+  });
+}
+
+cudaError_t trim_pool(cudaMemPool_t /*pool*/) noexcept
+{
+  return call_unsafe_in_capture([](gpu& /*model*/) { return cudaSuccess; });
+}
+
+cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    --device_of(pool).pools;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    const fake::stream& on = live_stream(stream);
+    model.fault_unless(on.owner->owner == &device_of(pool), "a stream allocates from another device's pool");
+    address = model.allocate(device_of(pool), bytes, on.capturing ? fake::source::graph : fake::source::pool);
+    return address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
+  });
+}
+
+cudaError_t free_async(void* address, cudaStream_t stream) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    fake::stream& on              = live_stream(stream);
+    fake::allocation* const freed = allocation_at(model, address);
+    if (freed == nullptr || (on.capturing && freed->from != fake::source::graph))
+    {
+      return cudaErrorInvalidValue;
+    }
+    model.fault_unless(freed->from != fake::source::cuda_malloc, "cudaMalloc memory is freed to a pool");
+    model.fault_unless(freed->last_use.on == &on || freed->last_use.passed(), "a free overtakes another stream's work");
+    freed->queued_free = {&on, ++on.queued};
+    return cudaSuccess;
+  });
+}
+
+cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    address = model.allocate(*context_stack.back()->owner, bytes, fake::source::cuda_malloc);
+    return address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
+  });
+}
+
+cudaError_t free_sync(void* address) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    const fake::allocation* const freed = allocation_at(model, address);
+    if (freed == nullptr)
+    {
+      return cudaErrorInvalidValue;
+    }
+    if (freed->from == fake::source::cuda_malloc)
+    {
+      ++freed->owner->waits;
+      model.drain(*freed->owner);
+    }
+    model.fault_unless(freed->last_use.passed(), "busy memory is freed at once");
+    model.release(address);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t allocate_pinned(void*& address, std::size_t /*bytes*/) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    address = context_stack.back()->owner;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t free_pinned(void* address) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    auto& owner = *static_cast<fake::device*>(address);
+    ++owner.waits;
+    model.drain(owner);
+    return cudaSuccess;
+  });
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

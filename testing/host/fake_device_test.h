@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Fixtures that give each test a new fake device, and so a new default pool, and fail it on any fault of the model's.
+
+#pragma once
+
+#include "fake/fake_gpu.h"
+#include "support/refusal.h"
+#include "support/sizes.h"
+
+#include <cuda/stream_pool>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+namespace test
+{
+
+using ::testing::HasSubstr;
+
+inline constexpr std::size_t device_bytes   = gib;
+inline constexpr std::size_t cache_limit    = device_bytes / 32 / 8;
+inline constexpr std::size_t largest_cached = cache_limit / 4;
+
+class FakeDeviceTest : public ::testing::Test
+{
+protected:
+  explicit FakeDeviceTest(bool has_pools = true)
+      : device(gpu.add_device(device_bytes, has_pools))
+  {}
+
+  void TearDown() override
+  {
+    EXPECT_THAT(gpu.take_faults(), ::testing::IsEmpty());
+  }
+
+  cudaStream_t new_stream()
+  {
+    return gpu.add_stream(*device.primary);
+  }
+
+  // Allocates, queues work on the block and frees it, as an algorithm does.
+  void* use_once(cuda::mr::stream_pool_ref pool, cudaStream_t on, std::size_t bytes)
+  {
+    void* const address = pool.allocate(on, bytes);
+    gpu.use(on, address, bytes);
+    pool.deallocate(on, address, bytes);
+    return address;
+  }
+
+  fake::gpu& gpu = fake::gpu::instance();
+  fake::device& device;
+  cudaStream_t stream = new_stream();
+};
+
+// Runs with and without memory pools.
+class EitherDeviceTest : public FakeDeviceTest, public ::testing::WithParamInterface<bool>
+{
+protected:
+  EitherDeviceTest()
+      : FakeDeviceTest(GetParam())
+  {}
+
+  cuda::mr::stream_pool pool{device.number};
+};
+
+inline std::string device_kind(const ::testing::TestParamInfo<bool>& kind)
+{
+  return kind.param ? "WithPools" : "WithoutPools";
+}
+
+} // namespace test
+
+#define TEST_ON_EITHER_DEVICE(suite) INSTANTIATE_TEST_SUITE_P(, suite, ::testing::Bool(), ::test::device_kind)

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "fake_device_test.h"
+
+namespace test
+{
+namespace
+{
+
+using Capture = FakeDeviceTest;
+
+TEST_F(Capture, FirstCallOfTheProcessMakesAnAllocationNode)
+{
+  gpu.begin_capture(stream);
+  void* const block = use_once(cuda::mr::default_stream_pool(device.number), stream, kib);
+  gpu.end_capture(stream);
+  EXPECT_EQ(gpu.describe(block).from, fake::source::graph);
+}
+
+TEST_F(Capture, GraphAndCacheNeverShareABlock)
+{
+  cuda::mr::stream_pool pool{device.number};
+  void* const cached = use_once(pool, stream, kib);
+  gpu.begin_capture(stream);
+  EXPECT_NE(use_once(pool, stream, kib), cached);
+  use_once(pool, stream, 100 * kib);
+  gpu.end_capture(stream);
+  EXPECT_EQ(pool.statistics().cached_bytes, kib);
+}
+
+TEST_F(Capture, GraphMemoryFreedAfterTheCaptureStaysOutOfTheCache)
+{
+  cuda::mr::stream_pool pool{device.number};
+  gpu.begin_capture(stream);
+  void* const block = pool.allocate(stream, kib);
+  gpu.end_capture(stream);
+  pool.deallocate(stream, block, kib);
+  EXPECT_EQ(pool.statistics().cached_bytes, 0);
+}
+
+using EitherCapture = EitherDeviceTest;
+TEST_ON_EITHER_DEVICE(EitherCapture);
+
+TEST_P(EitherCapture, EarlierBlockFreedInACaptureLivesAsLongAsTheGraph)
+{
+  use_once(pool, stream, kib);
+  void* const block = pool.allocate(stream, kib);
+  gpu.begin_capture(stream);
+  pool.deallocate(stream, block, kib);
+  gpu.end_capture(stream);
+
+  const auto take_all_memory = [&] { return use_once(pool, stream, device_bytes); };
+  EXPECT_NE(use_once(pool, stream, kib), block);
+  EXPECT_THAT(refusal_of(take_all_memory), HasSubstr("out of memory"));
+  gpu.destroy_graph(stream);
+  EXPECT_EQ(refusal_of(take_all_memory), "no exception");
+}
+
+TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
+{
+  cudaStream_t capturing = new_stream();
+  gpu.begin_capture(capturing);
+  {
+    cuda::mr::stream_pool own{device.number};
+    for (int made = 0; made < 100; ++made)
+    {
+      use_once(own, new_stream(), 128 * kib);
+    }
+    for (unsigned call = 0; call < 2 * cccl_async::pool::reuses_until_resident; ++call)
+    {
+      use_once(own, stream, kib);
+    }
+    use_once(own, stream, device_bytes);
+    own.deallocate_sync(own.allocate_sync(kib), kib);
+  }
+  gpu.end_capture(capturing);
+  EXPECT_THAT(gpu.take_faults(), ::testing::IsEmpty());
+}
+
+} // namespace
+} // namespace test

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Checks of the exception that a refused allocation throws.
+
+#pragma once
+
+#include <new>
+#include <string>
+
+namespace test
+{
+
+// The message of the std::bad_alloc that `call` throws, or "no exception".
+template <class Call>
+std::string refusal_of(Call call)
+{
+  try
+  {
+    static_cast<void>(call());
+  }
+  catch (const std::bad_alloc& error)
+  {
+    return error.what();
+  }
+  return "no exception";
+}
+
+} // namespace test
