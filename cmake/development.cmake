@@ -32,3 +32,5 @@ endif()
 # The unchanged base, for code that runs beside ours.
 add_library(stock_cccl INTERFACE)
 target_include_directories(stock_cccl INTERFACE ${CCCL_ASYNC_BASE_INCLUDES})
+
+include("${CMAKE_CURRENT_LIST_DIR}/find_rmm.cmake")

@@ -187,6 +187,11 @@ cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* a
   });
 }
 
+cudaError_t start_callback_thread() noexcept
+{
+  return call([](gpu& /*model*/) { return cudaSuccess; });
+}
+
 cudaError_t create_event(cudaEvent_t& event) noexcept
 {
   return call([&](gpu& model) {

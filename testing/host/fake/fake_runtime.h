@@ -39,6 +39,7 @@ cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept;
 cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept;
 cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept;
 cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* argument) noexcept;
+cudaError_t start_callback_thread() noexcept;
 
 cudaError_t create_event(cudaEvent_t& event) noexcept;
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept;

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 struct CUctx_st; // Spares every Thrust user <cuda.h>.
 
@@ -140,15 +141,19 @@ inline cudaError_t current_device(int& device) noexcept
 
 // Streams and graph capture
 
+// These two are on the fast path, and the driver answers in a third of the runtime's time. The runtime is asked if
+// the driver fails, because only the runtime starts a context for a thread that has none.
 inline cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept
 {
-  return consumed(cudaStreamIsCapturing(stream, &status));
+  static driver_function<cudaStream_t, cudaStreamCaptureStatus*> call{"cuStreamIsCapturing"};
+  return call(stream, &status) == cudaSuccess ? cudaSuccess : consumed(cudaStreamIsCapturing(stream, &status));
 }
 
 // Invalidates the capture of a capturing stream.
 inline cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept
 {
-  return consumed(cudaStreamGetId(stream, &id));
+  static driver_function<cudaStream_t, unsigned long long*> call{"cuStreamGetId"};
+  return call(stream, &id) == cudaSuccess ? cudaSuccess : consumed(cudaStreamGetId(stream, &id));
 }
 
 // Unlike cudaStreamGetDevice, allowed on a capturing stream.
@@ -183,6 +188,19 @@ inline cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, 
   if (status == cudaSuccess)
   {
     status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
+  }
+  return consumed(status);
+}
+
+// Has the driver start its thread for host functions in the current context, by queuing one that does nothing.
+inline cudaError_t start_callback_thread() noexcept
+{
+  cudaStream_t stream = nullptr;
+  cudaError_t status  = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (status == cudaSuccess)
+  {
+    status = cudaLaunchHostFunc(stream, std::free, nullptr); // Not code of ours, which may be unloaded before it runs.
+    static_cast<void>(cudaStreamDestroy(stream));
   }
   return consumed(status);
 }

@@ -23,6 +23,8 @@ struct alignas(64) cache_slot
   static constexpr state_type lent        = 2;
   static constexpr state_type status_mask = 3;
 
+  static constexpr state_type never_filled = 0;
+
   [[nodiscard]] static constexpr state_type status_of(state_type word) noexcept
   {
     return word & status_mask;
@@ -45,7 +47,7 @@ struct alignas(64) cache_slot
     state.store((state.load(std::memory_order_relaxed) | status_mask) + 1 + idle, std::memory_order_release);
   }
 
-  std::atomic<state_type> state{empty};
+  std::atomic<state_type> state{never_filled};
 
   // Read as under a sequence lock: load the state, load these with acquire, then confirm the state. A value from a
   // later filling brings the later state with it, so the confirmation fails.

@@ -9,6 +9,7 @@
 #include <cuda/__stream_pool/fence.h>
 #include <cuda/__stream_pool/ledger.h>
 #include <cuda/__stream_pool/request.h>
+#include <cuda/__stream_pool/thread_exit.h>
 
 #include <cstdio>
 #include <new>
@@ -121,6 +122,7 @@ public:
     {
       return refuse(refusal::capture_without_pools);
     }
+    prepare_for_thread_exit(stream);
     const origin source = stream.capturing ? origin::graph : ordinary_source();
     return acquire(asked, source, stream.handle, location.context);
   }
@@ -243,6 +245,10 @@ private:
     }
 
     const relaxed_capture_scope relaxed;
+    if (stream != nullptr)
+    {
+      prepare_for_thread_exit(*stream);
+    }
     if (stream == nullptr || (stream->status != cudaSuccess && freed->source == origin::cuda_malloc))
     {
       settle(*freed, device_memory::free_now(*freed));

@@ -52,6 +52,10 @@ public:
       for (cache_slot& slot : set_of(stream))
       {
         const auto state = slot.state.load(std::memory_order_acquire);
+        if (state == cache_slot::never_filled)
+        {
+          break; // A set fills from its front.
+        }
         if (cache_slot::status_of(state) != cache_slot::idle
             || slot.stream_id.load(std::memory_order_acquire) != stream)
         {

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "loops.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+#include <vector>
+
+namespace bench
+{
+namespace
+{
+
+using clock = std::chrono::steady_clock;
+
+double microseconds_each(clock::time_point start, clock::time_point end, std::size_t calls)
+{
+  return std::chrono::duration<double, std::micro>{end - start}.count() / static_cast<double>(calls);
+}
+
+// Untimed, so that no contender pays for what the one before it left in the caches.
+void warm_up(const call_type& call, lane& on)
+{
+  call(on);
+  on.wait();
+}
+
+void repeat(const call_type& call, lane& on, std::size_t calls)
+{
+  for (std::size_t made = 0; made < calls; ++made)
+  {
+    call(on);
+  }
+}
+
+} // namespace
+
+double step_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  constexpr std::size_t calls = 8;
+  warm_up(call, lanes.front());
+  const auto start = clock::now();
+  for (std::size_t made = 0; made < calls; ++made)
+  {
+    call(lanes.front());
+    lanes.front().wait();
+  }
+  return microseconds_each(start, clock::now(), calls);
+}
+
+double queue_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  constexpr std::size_t calls = 64;
+  warm_up(call, lanes.front());
+  const auto start = clock::now();
+  repeat(call, lanes.front(), calls);
+  lanes.front().wait();
+  return microseconds_each(start, clock::now(), calls);
+}
+
+double thread_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  constexpr std::size_t calls = 256;
+  std::atomic<std::size_t> ready{0};
+  const auto work = [&](lane& on) {
+    // The deadline is for a thread whose warm-up has thrown.
+    const auto deadline = clock::now() + std::chrono::seconds{10};
+    warm_up(call, on);
+    for (++ready; ready < lanes.size() && clock::now() < deadline;)
+    {
+      std::this_thread::yield();
+    }
+    const auto start = clock::now();
+    repeat(call, on, calls);
+    on.wait();
+    return std::pair{start, clock::now()};
+  };
+
+  std::vector<std::future<std::pair<clock::time_point, clock::time_point>>> spans;
+  spans.reserve(lanes.size());
+  for (lane& on : lanes)
+  {
+    spans.push_back(std::async(std::launch::async, work, std::ref(on)));
+  }
+  auto first = clock::time_point::max();
+  auto last  = clock::time_point::min();
+  for (auto& span : spans)
+  {
+    const auto [start, end] = span.get();
+    first                   = std::min(first, start);
+    last                    = std::max(last, end);
+  }
+  return microseconds_each(first, last, calls * lanes.size());
+}
+
+double host_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  constexpr std::size_t calls = 1000;
+  warm_up(call, lanes.front());
+  const auto start = clock::now();
+  repeat(call, lanes.front(), calls);
+  const auto end = clock::now();
+  lanes.front().wait();
+  return microseconds_each(start, end, calls);
+}
+
+} // namespace bench

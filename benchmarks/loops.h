@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The loops that a row times. Each returns microseconds per call.
+
+#pragma once
+
+#include "lane.h"
+
+#include <deque>
+#include <functional>
+
+namespace bench
+{
+
+using call_type = std::function<void(lane&)>;
+using loop_type = double(const call_type& call, std::deque<lane>& lanes);
+
+// Waits after each call, as a time-step loop does.
+loop_type step_loop;
+
+// Queues 64 calls, and waits once.
+loop_type queue_loop;
+
+// A thread for each lane queues 256 calls, and waits once. The time is shared among the calls of all.
+loop_type thread_loop;
+
+// Makes 1,000 calls that queue no kernel, and does not time the wait.
+loop_type host_loop;
+
+} // namespace bench

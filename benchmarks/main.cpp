@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Runs every row, and prints JSON lines: the machine first, then one for each row. report.py reads them.
+
+#include "calls.h"
+#include "row.h"
+
+#include <iostream>
+#include <map>
+
+namespace bench
+{
+namespace
+{
+
+constexpr std::size_t common_size = 65536;
+
+class suite
+{
+public:
+  // The fallback is compared only with the floor. Stock's par_nosync cannot run where the fallback is needed.
+  explicit suite(bool with_peers)
+      : with_peers_(with_peers)
+  {
+    storages_["floor"] = make_preallocated();
+    if (with_peers)
+    {
+      storages_["driver pool"] = make_driver_pool();
+      storages_["CUB cache"]   = make_cub_cache();
+#ifdef BENCH_HAS_RMM
+      storages_["RMM pool"] = make_rmm_pool();
+#endif
+    }
+  }
+
+  void run() const
+  {
+    for (unsigned exponent = 10; exponent <= 26; exponent += 2)
+    {
+      std::deque<lane> lanes = make_lanes(1, std::size_t{1} << exponent);
+      scan_and_sort("step", step_loop, lanes);
+      scan_and_sort("queue", queue_loop, lanes);
+    }
+    std::deque<lane> one = make_lanes(1, common_size);
+    measure({"step", step_loop, "reduce", calling(algorithm::reduce)}, one);
+    measure({"step", step_loop, "copy_if", calling(algorithm::copy_if)}, one);
+    allocation_alone(one);
+
+    std::deque<lane> eight = make_lanes(8, common_size);
+    scan_and_sort("8 threads", thread_loop, eight);
+  }
+
+private:
+  static std::deque<lane> make_lanes(int count, std::size_t size)
+  {
+    std::deque<lane> lanes;
+    for (int made = 0; made < count; ++made)
+    {
+      lanes.emplace_back(size);
+    }
+    return lanes;
+  }
+
+  void scan_and_sort(const char* loop_name, loop_type* loop, std::deque<lane>& lanes) const
+  {
+    measure({loop_name, loop, "scan", calling(algorithm::scan)}, lanes);
+    measure({loop_name, loop, "sort_by_key", calling(algorithm::sort_by_key)}, lanes);
+  }
+
+  [[nodiscard]] std::vector<contender> calling(algorithm what) const
+  {
+    std::vector<contender> contenders{{"ours", [what](lane& on) { call_our_nosync(what, on); }}};
+    if (with_peers_)
+    {
+      contenders.push_back({"stock par", [what](lane& on) { call_stock_par(what, on); }});
+      contenders.push_back({"stock par_nosync", [what](lane& on) { call_stock_nosync(what, on); }});
+    }
+    for (const auto& [name, from] : storages_)
+    {
+      contenders.push_back({name, [what, from = from.get()](lane& on) { call_stock_nosync(what, on, *from); }});
+    }
+    return contenders;
+  }
+
+  void allocation_alone(std::deque<lane>& lanes) const
+  {
+    const auto allocate_and_free = [](storage& from) {
+      return [&from](lane& on) { from.deallocate(on, from.allocate(on, on.size), on.size); };
+    };
+    const auto pool   = make_our_pool();
+    const auto choice = make_our_choice();
+    std::vector<contender> contenders{{"ours", allocate_and_free(*pool)}};
+    if (with_peers_)
+    {
+      contenders.push_back({"driver pool behind the choice", allocate_and_free(*choice)});
+    }
+    for (const auto& [name, from] : storages_)
+    {
+      contenders.push_back({name, allocate_and_free(*from)});
+    }
+    measure({"host", host_loop, "allocate and free", contenders}, lanes);
+  }
+
+  bool with_peers_;
+  std::map<std::string, std::unique_ptr<storage>> storages_;
+};
+
+void print_machine(const our_state& ours)
+{
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, 0));
+  std::cout << R"({"gpu": ")" << device.name << R"(", "cuda": )" << CUDART_VERSION << R"(, "base": )"
+            << ours.base_version << R"(, "uses_driver_pool": )" << std::boolalpha << ours.uses_driver_pool << "}\n";
+}
+
+} // namespace
+} // namespace bench
+
+int main()
+try
+{
+  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
+  {
+    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the benchmark was built but not run.\n";
+    return 77;
+  }
+  const bench::our_state ours = bench::read_our_state();
+  bench::print_machine(ours);
+  bench::suite{ours.uses_driver_pool}.run();
+  return 0;
+}
+catch (const std::exception& error)
+{
+  std::cerr << "benchmark: " << error.what() << '\n';
+  return 1;
+}

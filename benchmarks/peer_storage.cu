@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "storage.h"
+
+#include <cub/util_allocator.cuh>
+
+#include <cstdint>
+
+namespace bench
+{
+namespace
+{
+
+// The floor. Each benchmarked algorithm holds one buffer at a time.
+class preallocated final : public storage
+{
+  void* allocate(const lane& on, std::size_t bytes) override
+  {
+    check(bytes <= on.preallocated_bytes ? cudaSuccess : cudaErrorMemoryAllocation);
+    return on.preallocated;
+  }
+
+  void deallocate(const lane& /*on*/, void* /*address*/, std::size_t /*bytes*/) override {}
+};
+
+class driver_pool final : public storage
+{
+public:
+  driver_pool()
+  {
+    cudaMemPoolProps properties{};
+    properties.allocType     = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    check(cudaMemPoolCreate(&pool_, &properties));
+    std::uint64_t keep_everything = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything));
+  }
+
+  ~driver_pool() override
+  {
+    cudaMemPoolDestroy(pool_);
+  }
+
+private:
+  void* allocate(const lane& on, std::size_t bytes) override
+  {
+    void* address = nullptr;
+    check(cudaMallocFromPoolAsync(&address, bytes, pool_, on.stream));
+    return address;
+  }
+
+  void deallocate(const lane& on, void* address, std::size_t /*bytes*/) override
+  {
+    check(cudaFreeAsync(address, on.stream));
+  }
+
+  cudaMemPool_t pool_ = nullptr;
+};
+
+class cub_cache final : public storage
+{
+  void* allocate(const lane& on, std::size_t bytes) override
+  {
+    void* address = nullptr;
+    check(cache_.DeviceAllocate(&address, bytes, on.stream));
+    return address;
+  }
+
+  void deallocate(const lane& /*on*/, void* address, std::size_t /*bytes*/) override
+  {
+    check(cache_.DeviceFree(address));
+  }
+
+  // Powers of two from 512 B, without limit. With its defaults it would cache nothing over 2 MiB.
+  cub::CachingDeviceAllocator cache_{2, 9, cub::CachingDeviceAllocator::INVALID_BIN};
+};
+
+} // namespace
+
+std::unique_ptr<storage> make_preallocated()
+{
+  return std::make_unique<preallocated>();
+}
+
+std::unique_ptr<storage> make_driver_pool()
+{
+  return std::make_unique<driver_pool>();
+}
+
+std::unique_ptr<storage> make_cub_cache()
+{
+  return std::make_unique<cub_cache>();
+}
+
+} // namespace bench

@@ -1,0 +1,38 @@
+"""The README's plot: the step loop's time over the floor."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+from results import Results
+
+COLOURS = {
+    "stock par_nosync": "#d55e00",
+    "stock par": "#e69f00",
+    "driver pool": "#999999",
+    "CUB cache": "#56b4e9",
+    "RMM pool": "#cc79a7",
+    "ours": "#007a55",
+}
+
+
+def draw(results: Results, path: Path) -> None:
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True, squeeze=False)[0]
+    for axes, call, title in zip(panels, ("scan", "sort_by_key"), ("inclusive_scan", "sort_by_key"), strict=True):
+        rows = [row for row in results.rows or results.fallback_rows if (row.loop, row.call) == ("step", call)]
+        for name, colour in COLOURS.items():
+            if name in rows[0].microseconds:
+                ratios = [row.microseconds[name] / row.microseconds["floor"] for row in rows]
+                label, width = ("cccl-async", 2.6) if name == "ours" else (name, 1.3)
+                axes.plot([row.size for row in rows], ratios, label=label, color=colour, linewidth=width)
+        axes.set_xscale("log", base=2)
+        axes.set_yscale("log")
+        axes.set_yticks([1, 1.5, 2, 3, 5, 10], ["1", "1.5", "2", "3", "5", "10"])
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.set(title=title, xlabel="32-bit keys")
+        axes.grid(alpha=0.25)
+    panels[0].set_ylabel("time over preallocated storage")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+    figure.suptitle(f"A call and a wait, lower is better. {results.machine}", fontsize=10)
+    figure.savefig(path, dpi=110)

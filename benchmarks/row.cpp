@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "row.h"
+
+#include "calls.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <numeric>
+#include <random>
+
+namespace bench
+{
+namespace
+{
+
+constexpr std::size_t fewest_rounds = 9;
+constexpr std::chrono::milliseconds time_per_row{700};
+
+double median(std::vector<double> samples)
+{
+  const auto middle = samples.begin() + static_cast<std::ptrdiff_t>(samples.size() / 2);
+  std::nth_element(samples.begin(), middle, samples.end());
+  return *middle;
+}
+
+} // namespace
+
+void measure(const row& subject, std::deque<lane>& lanes)
+{
+  for (const contender& each : subject.contenders)
+  {
+    subject.loop(each.call, lanes);
+  }
+  const our_state warm = read_our_state();
+
+  // Every round runs each contender once, in a new order, so that drift and neighbours favour none.
+  std::vector<std::vector<double>> samples(subject.contenders.size());
+  std::vector<std::size_t> order(samples.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random{std::random_device{}()};
+  const auto deadline = std::chrono::steady_clock::now() + time_per_row;
+  while (samples.front().size() < fewest_rounds || std::chrono::steady_clock::now() < deadline)
+  {
+    std::shuffle(order.begin(), order.end(), random);
+    for (const std::size_t index : order)
+    {
+      samples[index].push_back(subject.loop(subject.contenders[index].call, lanes));
+    }
+  }
+
+  std::cout << R"({"loop": ")" << subject.loop_name << R"(", "call": ")" << subject.call_name << R"(", "size": )"
+            << lanes.front().size << R"(, "rounds": )" << samples.front().size() << R"(, "driver_allocations": )"
+            << read_our_state().driver_allocations - warm.driver_allocations << R"(, "microseconds": {)";
+  for (std::size_t index = 0; index < samples.size(); ++index)
+  {
+    std::cout << (index == 0 ? "\"" : ", \"") << subject.contenders[index].name << "\": " << median(samples[index]);
+  }
+  std::cout << "}}\n" << std::flush;
+}
+
+} // namespace bench

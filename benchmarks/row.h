@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Times the contenders of one row against each other, and prints the row as a line of JSON.
+
+#pragma once
+
+#include "loops.h"
+
+#include <string>
+#include <vector>
+
+namespace bench
+{
+
+struct contender
+{
+  std::string name;
+  call_type call;
+};
+
+struct row
+{
+  const char* loop_name;
+  loop_type* loop;
+  const char* call_name;
+  std::vector<contender> contenders;
+};
+
+void measure(const row& subject, std::deque<lane>& lanes);
+
+} // namespace bench

@@ -1,0 +1,52 @@
+"""A run's figures as Markdown."""
+
+from results import PEERS, Results, Row
+from targets import Target, evaluate
+
+
+def markdown_table(header: list[str], lines: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in [header, ["---"] * len(header), *lines])
+
+
+def time_text(microseconds: float) -> str:
+    return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:.1f}"
+
+
+def target_line(target: Target) -> list[str]:
+    measured = str(target.measured) if isinstance(target.measured, int) else f"{target.measured:.3f}"
+    bound = f"{'at least' if target.at_least else 'at most'} {target.bound:g}"
+    return [target.name, measured, bound, "met" if target.met else "**missed**"]
+
+
+def calls_table(results: Results) -> str:
+    fallback = {(row.loop, row.call, row.size): row.ours_over("floor") for row in results.fallback_rows}
+    rows = [row for row in results.rows or results.fallback_rows if row.loop != "host"]
+    columns = [name for name in (*PEERS, "floor", "ours") if name in rows[0].microseconds]
+    loops = list(dict.fromkeys(row.loop for row in rows))
+    calls = list(dict.fromkeys(row.call for row in rows))
+
+    def line(row: Row) -> list[str]:
+        times = [time_text(row.microseconds[name]) for name in columns]
+        ratios = [f"{ratio:.2f}" for ratio in (row.ours_over("floor"), fallback[row.loop, row.call, row.size])]
+        return [row.loop, row.call, f"2^{row.size.bit_length() - 1}", *times, *ratios]
+
+    rows.sort(key=lambda row: (loops.index(row.loop), calls.index(row.call), row.size))
+    header = ["loop", "call", "keys", *columns, "ours / floor", "fallback / floor"]
+    return markdown_table(header, [line(row) for row in rows])
+
+
+def allocation_table(results: Results) -> str:
+    times = {name: time for row in results.rows if row.loop == "host" for name, time in row.microseconds.items()}
+    times |= {"ours, fallback": row.microseconds["ours"] for row in results.fallback_rows if row.loop == "host"}
+    lines = [[name, f"{time * 1000:,.0f}"] for name, time in sorted(times.items(), key=lambda item: item[1])]
+    return markdown_table(["allocator", "ns"], lines)
+
+
+def render(results: Results) -> str:
+    targets = markdown_table(["figure", "measured", "target", ""], [target_line(each) for each in evaluate(results)])
+    return (
+        f"# Benchmark results\n\n{results.machine}. Written by `benchmarks/run`.\n\n"
+        f"## Targets\n\n{targets}\n"
+        f"## Microseconds per call\n\n{calls_table(results)}\n"
+        f"## One warm allocation and its free, 64 KiB\n\n{allocation_table(results)}"
+    )

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Avoids a hang in the driver when a thread exits.
+
+#pragma once
+
+#include <cuda/__cccl_async/stream_state.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// A thread's exit destroys its per-thread stream. If that stream has used a memory pool and still has work, the driver
+// leaves the clean-up to its callback thread. It cannot start that from an exiting thread, and retries for ever (seen
+// in driver 580), so it is started beforehand.
+inline void prepare_for_thread_exit(const stream_state& stream) noexcept
+{
+  static thread_local unsigned long long prepared_context = ~0ULL;
+
+  runtime::context context = nullptr;
+  unsigned long long id    = 0;
+  if (stream.handle != cudaStreamPerThread || !stream.eager()
+      || runtime::stream_context(stream.handle, context) != cudaSuccess
+      || runtime::context_id(context, id) != cudaSuccess || id == prepared_context)
+  {
+    return;
+  }
+  const relaxed_capture_scope relaxed;
+  if (runtime::start_callback_thread() == cudaSuccess)
+  {
+    prepared_context = id;
+  }
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

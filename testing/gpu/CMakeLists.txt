@@ -1,0 +1,35 @@
+# Each test runs twice: as the device allows, and on the cudaMalloc fallback.
+function(add_gpu_tests target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE gpu_test_support)
+  foreach(mode IN ITEMS auto sync)
+    set(common TEST_PREFIX gpu.${mode}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
+    set(properties LABELS gpu TIMEOUT 120 ENVIRONMENT CCCL_ASYNC_MODE=${mode})
+    gtest_discover_tests(${target} ${common} TEST_FILTER -WholeDevice.* PROPERTIES ${properties})
+    gtest_discover_tests(${target} ${common} TEST_FILTER WholeDevice.* PROPERTIES ${properties} RUN_SERIAL ON)
+  endforeach()
+endfunction()
+
+add_library(gpu_test_support STATIC support/gate.cu)
+target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static test_support)
+
+file(GLOB sources CONFIGURE_DEPENDS stream_pool/*.cpp thrust/*.cpp thrust/*.cu)
+add_gpu_tests(gpu_tests ${sources})
+
+# Without inlining, so that inline functions are left for the linker to mix up.
+function(add_scan_unit name kind headers)
+  add_library(${name} ${kind} linking/scan_unit.cu)
+  target_compile_definitions(${name} PRIVATE UNIT_NAME=${name})
+  target_compile_options(${name} PRIVATE -Xcompiler=-fno-inline ${ARGN})
+  target_link_libraries(${name} PRIVATE ${headers})
+endfunction()
+
+add_scan_unit(scan_with_stock OBJECT stock_cccl)
+add_scan_unit(scan_with_ours OBJECT CCCL::CCCL)
+add_scan_unit(scan_with_per_thread_stream OBJECT CCCL::CCCL --default-stream=per-thread)
+add_scan_unit(scan_in_first_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
+add_scan_unit(scan_in_second_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
+
+add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
+target_link_libraries(gpu_linking_tests PRIVATE
+  scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "gpu/support/gpu_test.h"
+#include "gpu/support/keys.h"
+#include "scan_unit.h"
+#include "support/threads.h"
+
+#include <deque>
+
+namespace test
+{
+namespace
+{
+
+constexpr std::size_t count = 100000;
+
+using Linking = GpuTest;
+
+TEST_F(Linking, StockAndOurUnitsEachKeepTheirOwnAllocator)
+{
+  const keys data{count};
+  const std::size_t before = driver_allocations();
+  for (cudaStream_t on : {stream, cudaStream_t{}})
+  {
+    scan_with_stock(on, data.begin(), data.end());
+    check(cudaDeviceSynchronize());
+  }
+  EXPECT_EQ(driver_allocations(), before);
+
+  for (int call = 0; call < 3; ++call)
+  {
+    scan_with_ours(stream, data.begin(), data.end());
+    scan_with_stock(stream, data.begin(), data.end());
+  }
+  EXPECT_EQ(driver_allocations(), before + 1);
+  EXPECT_TRUE(data.are_scanned(8));
+}
+
+TEST_F(Linking, LibrariesWithHiddenSymbolsShareOnePool)
+{
+  const keys data{count};
+  const std::size_t before = driver_allocations();
+  scan_in_first_library(stream, data.begin(), data.end());
+  EXPECT_EQ(driver_allocations(), before + 1);
+  scan_in_second_library(stream, data.begin(), data.end());
+  scan_with_ours(stream, data.begin(), data.end());
+  EXPECT_EQ(driver_allocations(), before + 1);
+  EXPECT_TRUE(data.are_scanned(3));
+}
+
+TEST_F(Linking, ThreadsOnBothKindsOfDefaultStreamGetRightResults)
+{
+  constexpr unsigned threads = 4;
+  std::deque<keys> data;
+  for (unsigned seed = 0; seed < threads; ++seed)
+  {
+    data.emplace_back(count, seed);
+  }
+  on_threads(threads, [&](int thread) {
+    const keys& mine = data[static_cast<unsigned>(thread)];
+    for (int call = 0; call < 400; ++call)
+    {
+      (call % 8 == thread ? scan_with_ours : scan_with_per_thread_stream)(nullptr, mine.begin(), mine.end());
+    }
+  });
+  for (const keys& result : data)
+  {
+    EXPECT_TRUE(result.are_scanned(400));
+  }
+}
+
+} // namespace
+} // namespace test

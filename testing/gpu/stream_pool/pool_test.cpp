@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "gpu/support/gpu_test.h"
+
+#include <cstdint>
+
+namespace test
+{
+namespace
+{
+
+void* use_once(cuda::mr::stream_pool_ref pool, cudaStream_t stream, std::size_t bytes, std::size_t alignment = 256)
+{
+  void* const block = pool.allocate(stream, bytes, alignment);
+  check(cudaMemsetAsync(block, 1, bytes, stream));
+  pool.deallocate(stream, block, bytes, alignment);
+  return block;
+}
+
+std::size_t free_memory()
+{
+  std::size_t free_bytes = 0;
+  std::size_t total      = 0;
+  check(cudaMemGetInfo(&free_bytes, &total));
+  return free_bytes;
+}
+
+using Pool = GpuTest;
+
+TEST_F(Pool, RecycledStreamHandleDoesNotReuseBusyBlock)
+{
+  stream_owner first = make_stream();
+  void* const busy   = use_once(default_pool(), first.get(), mib);
+  const gate held{first.get()};
+  EXPECT_EQ(use_once(default_pool(), first.get(), mib), busy);
+  first.reset();
+
+  const stream_owner second = make_stream();
+  EXPECT_NE(use_once(default_pool(), second.get(), mib), busy);
+  EXPECT_TRUE(held.is_shut());
+}
+
+TEST_F(Pool, OverAlignedBlocksAreAlignedAndWhole)
+{
+  for (std::size_t alignment = 1; alignment <= 16 * mib; alignment *= 4)
+  {
+    EXPECT_TRUE(is_aligned(use_once(default_pool(), stream, 1000, alignment), alignment)) << alignment;
+  }
+}
+
+TEST_F(Pool, DevicesDefaultPoolIsUntouched)
+{
+  use_once(default_pool(), stream, mib);
+  cudaMemPool_t theirs = nullptr;
+  if (cudaDeviceGetDefaultMemPool(&theirs, 0) != cudaSuccess)
+  {
+    cudaGetLastError();
+    GTEST_SKIP() << "no memory pools";
+  }
+  for (const auto attribute : {cudaMemPoolAttrReleaseThreshold, cudaMemPoolAttrReservedMemHigh})
+  {
+    std::uint64_t value = 1;
+    check(cudaMemPoolGetAttribute(theirs, attribute, &value));
+    EXPECT_EQ(value, 0);
+  }
+}
+
+TEST_F(Pool, MoreThanTheDeviceHasIsRefusedWithFiguresAndNoStaleError)
+{
+  EXPECT_THAT(refusal_of([&] { return default_pool().allocate(stream, 4096 * gib); }),
+              ::testing::ContainsRegex("4.0 TiB of memory on device 0 \\([0-9.]+ [MG]iB free, pool holds"));
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_NE(use_once(default_pool(), stream, mib), nullptr);
+}
+
+// These take all of the device's memory, so no other test runs beside them.
+using WholeDevice = GpuTest;
+
+TEST_F(WholeDevice, IdleMemoryIsGivenUpBeforeRefusing)
+{
+  cuda::mr::stream_pool pool{0};
+  const std::size_t available = free_memory();
+  const stream_owner other    = make_stream();
+  for (std::size_t bytes = available / 2048; bytes > mib; bytes /= 2)
+  {
+    use_once(pool, other.get(), bytes);
+  }
+  use_once(pool, other.get(), available / 64);
+  ASSERT_GT(pool.statistics().cached_bytes, available / 2048);
+
+  EXPECT_NE(use_once(pool, stream, available - available / 2048), nullptr);
+  EXPECT_THAT(refusal_of([&] { return use_once(pool, stream, available + 64 * mib); }), HasSubstr("out of memory"));
+}
+
+// The pool frees busy blocks after these waits, so they must be real ones.
+TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
+{
+  cudaError_t status = cudaSuccess;
+  const std::unique_ptr<cccl_async::pool> pool{cccl_async::pool::create(0, status)};
+  const auto waits = [&] {
+    const gate held{stream, gate::brief};
+    return pool->memory().wait_for_device() && !held.is_shut();
+  };
+  EXPECT_TRUE(waits());
+
+  std::vector<void*> hogs;
+  for (std::size_t bytes = free_memory(); bytes > 0; bytes /= 2)
+  {
+    for (void* hog = nullptr; cudaMalloc(&hog, bytes) == cudaSuccess;)
+    {
+      hogs.push_back(hog);
+    }
+  }
+  cudaGetLastError();
+  EXPECT_TRUE(waits());
+  std::for_each(hogs.begin(), hogs.end(), cudaFree);
+}
+
+} // namespace
+} // namespace test

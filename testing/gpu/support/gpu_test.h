@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The fixture of tests that need a GPU. Without one they are skipped.
+
+#pragma once
+
+#include "check.h"
+#include "gate.h"
+#include "handles.h"
+#include "support/refusal.h"
+#include "support/sizes.h"
+
+#include <cuda/stream_pool>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+namespace test
+{
+
+using ::testing::HasSubstr;
+
+inline cuda::mr::stream_pool& default_pool()
+{
+  return cuda::mr::default_stream_pool(0);
+}
+
+inline std::size_t driver_allocations()
+{
+  return default_pool().statistics().driver_allocations;
+}
+
+// Asks the driver and the environment, so that it neither makes nor trusts our pool.
+inline bool pools_expected()
+{
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, 0));
+  const char* const mode = std::getenv("CCCL_ASYNC_MODE");
+  return supported != 0 && (mode == nullptr || std::string{mode} != "sync");
+}
+
+class GpuTest : public ::testing::Test
+{
+protected:
+  void SetUp() override
+  {
+    int devices = 0;
+    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
+    {
+      GTEST_SKIP() << "no GPU";
+    }
+    ::testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    owner_                                  = make_stream();
+    stream                                  = owner_.get();
+  }
+
+  void TearDown() override
+  {
+    if (owner_)
+    {
+      EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+      EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    }
+  }
+
+  cudaStream_t stream = nullptr;
+
+private:
+  stream_owner owner_{nullptr, &cudaStreamDestroy};
+};
+
+// For promises that the fallback does not make.
+class GpuWithPoolsTest : public GpuTest
+{
+protected:
+  void SetUp() override
+  {
+    GpuTest::SetUp();
+    if (!IsSkipped() && !pools_expected())
+    {
+      GTEST_SKIP() << "no memory pools";
+    }
+  }
+};
+
+// Runs `passes()` in a process of its own, which has made no pool yet, and expects true and a clean exit.
+template <class Passes>
+void expect_in_new_process(Passes passes)
+{
+  EXPECT_EXIT(std::exit(passes() ? 0 : 1), ::testing::ExitedWithCode(0), "");
+}
+
+} // namespace test

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Thrust calls under par_nosync, compiled once for the tests that only need some work with temporary storage.
+
+#pragma once
+
+#include "gpu/support/keys.h"
+
+namespace test
+{
+
+void scan(cudaStream_t stream, const keys& data);
+void sort(cudaStream_t stream, const keys& data);
+void sort_by_key(cudaStream_t stream, const keys& data, const keys& values);
+
+// With the bare policy.
+void scan_on_default_stream(const keys& data);
+void sort_on_default_stream(const keys& data);
+
+// With `par`, which waits.
+void scan_with_par(cudaStream_t stream, const keys& data);
+
+// A reduction whose kernel traps.
+void faulting_reduce(cudaStream_t stream);
+
+} // namespace test
