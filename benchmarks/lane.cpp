@@ -23,13 +23,16 @@ unsigned* random_array(std::size_t count)
 
 } // namespace
 
-lane::lane(std::size_t count)
+lane::lane(std::size_t count, bool on_legacy_stream)
     : size(count)
     , preallocated_bytes((3 * count * sizeof(unsigned)) + (std::size_t{1} << 20U))
     , keys(random_array(count))
     , values(random_array(count))
 {
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  if (!on_legacy_stream)
+  {
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  }
   check(cudaMalloc(&preallocated, preallocated_bytes));
   check(cudaDeviceSynchronize());
 }
@@ -39,7 +42,10 @@ lane::~lane()
   cudaFree(keys);
   cudaFree(values);
   cudaFree(preallocated);
-  cudaStreamDestroy(stream);
+  if (stream != cudaStreamLegacy)
+  {
+    cudaStreamDestroy(stream);
+  }
 }
 
 } // namespace bench

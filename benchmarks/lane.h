@@ -25,7 +25,7 @@ class lane
 {
 public:
   // Fills `count` keys and values at random.
-  explicit lane(std::size_t count);
+  explicit lane(std::size_t count, bool on_legacy_stream = false);
   ~lane();
 
   lane(const lane&)            = delete;
@@ -38,7 +38,7 @@ public:
 
   std::size_t size;
   std::size_t preallocated_bytes;
-  cudaStream_t stream = nullptr;
+  cudaStream_t stream = cudaStreamLegacy;
   unsigned* keys      = nullptr;
   unsigned* values    = nullptr;
   void* preallocated  = nullptr; // The floor's storage.

@@ -46,6 +46,10 @@ public:
     measure({"step", step_loop, "copy_if", calling(algorithm::copy_if)}, one);
     allocation_alone(one);
 
+    std::deque<lane> legacy;
+    legacy.emplace_back(common_size, true);
+    scan_and_sort("queue, legacy stream", queue_loop, legacy);
+
     std::deque<lane> eight = make_lanes(8, common_size);
     scan_and_sort("8 threads", thread_loop, eight);
   }

@@ -37,7 +37,7 @@ def calls_table(results: Results) -> str:
 
 def allocation_table(results: Results) -> str:
     times = {name: time for row in results.rows if row.loop == "host" for name, time in row.microseconds.items()}
-    times |= {"ours, fallback": row.microseconds["ours"] for row in results.fallback_rows if row.loop == "host"}
+    times["ours, fallback"] = next(row.microseconds["ours"] for row in results.fallback_rows if row.loop == "host")
     lines = [[name, f"{time * 1000:,.0f}"] for name, time in sorted(times.items(), key=lambda item: item[1])]
     return markdown_table(["allocator", "ns"], lines)
 

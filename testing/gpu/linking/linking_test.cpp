@@ -48,6 +48,14 @@ TEST_F(Linking, LibrariesWithHiddenSymbolsShareOnePool)
   EXPECT_TRUE(data.are_scanned(3));
 }
 
+TEST_F(Linking, ResourceTakesStreamZeroAsItsCallerMeansIt)
+{
+  void* const block = default_pool().allocate(cudaStreamLegacy, kib);
+  default_pool().deallocate(cudaStream_t{}, block, kib);
+  EXPECT_EQ(default_pool().allocate(cudaStreamLegacy, kib), block);
+  default_pool().deallocate(cudaStreamLegacy, block, kib);
+}
+
 TEST_F(Linking, ThreadsOnBothKindsOfDefaultStreamGetRightResults)
 {
   constexpr unsigned threads = 4;

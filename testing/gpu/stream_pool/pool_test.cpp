@@ -40,6 +40,25 @@ TEST_F(Pool, RecycledStreamHandleDoesNotReuseBusyBlock)
   EXPECT_TRUE(held.is_shut());
 }
 
+TEST_F(Pool, FreeOnTheLegacyStreamOrdersBlockingStreamsHoweverWarm)
+{
+  const stream_owner earlier = make_stream(cudaStreamDefault);
+  const stream_owner later   = make_stream(cudaStreamDefault);
+  for (unsigned call = 0; call < 2 * cccl_async::pool::reuses_until_resident; ++call)
+  {
+    use_once(default_pool(), cudaStreamLegacy, kib);
+  }
+  void* const block = default_pool().allocate(cudaStreamLegacy, kib);
+  const gate held{earlier.get(), gate::brief};
+  default_pool().deallocate(cudaStreamLegacy, block, kib);
+
+  EXPECT_EQ(default_pool().allocate(cudaStreamLegacy, kib), block);
+  check(cudaMemsetAsync(block, 0, kib, later.get()));
+  check(cudaStreamSynchronize(later.get()));
+  EXPECT_FALSE(held.is_shut());
+  default_pool().deallocate(cudaStreamLegacy, block, kib);
+}
+
 TEST_F(Pool, OverAlignedBlocksAreAlignedAndWhole)
 {
   for (std::size_t alignment = 1; alignment <= 16 * mib; alignment *= 4)
@@ -98,8 +117,13 @@ TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
   cudaError_t status = cudaSuccess;
   const std::unique_ptr<cccl_async::pool> pool{cccl_async::pool::create(0, status)};
   const auto waits = [&] {
-    const gate held{stream, gate::brief};
-    return pool->memory().wait_for_device() && !held.is_shut();
+    const gate held{make_stream().get(), gate::brief}; // The stream is destroyed at once.
+    bool waited = false;
+    const graph survivor{stream, [&] {
+                           const cccl_async::relaxed_capture_scope relaxed;
+                           waited = pool->memory().wait_for_device() && !held.is_shut();
+                         }};
+    return waited;
   };
   EXPECT_TRUE(waits());
 

@@ -56,6 +56,20 @@ TEST_P(EitherCapture, EarlierBlockFreedInACaptureLivesAsLongAsTheGraph)
   EXPECT_EQ(refusal_of(take_all_memory), "no exception");
 }
 
+TEST_P(EitherCapture, BlocksLeftToDestroyedGraphsDoNotPileUp)
+{
+  for (int graphs = 0; graphs < 100; ++graphs)
+  {
+    void* const block = pool.allocate(stream, mib);
+    gpu.use(stream, block);
+    gpu.begin_capture(stream);
+    pool.deallocate(stream, block, mib);
+    gpu.end_capture(stream);
+    gpu.destroy_graph(stream);
+  }
+  EXPECT_LE(device.used_bytes, cache_limit + mib);
+}
+
 TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
 {
   cudaStream_t capturing = new_stream();

@@ -87,6 +87,16 @@ TEST_P(Failure, AtEachCallInTurnLosesNothingAndLeavesThePoolUsable)
   }
 }
 
+TEST_P(Failure, BlockWhoseFreeFailedGoesBackAfterAReset)
+{
+  void* const block = pool.allocate(stream, 2 * mib);
+  gpu.fail_after(0, cudaErrorLaunchFailure);
+  pool.deallocate(stream, block, 2 * mib);
+  gpu.reset(device);
+  use_once(pool, new_stream(), kib);
+  EXPECT_EQ(device.used_bytes, kib);
+}
+
 TEST_P(Failure, PassingErrorDoesNotSettleTheDefaultPoolsMode)
 {
   gpu.fail_after(0, cudaErrorUnknown);

@@ -19,20 +19,29 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 CCCL_ASYNC_DETAIL_PROCESS_WIDE inline std::atomic<bool> per_thread_streams_in_use{false};
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#  define CCCL_ASYNC_DETAIL_PER_THREAD_UNIT true
 inline const bool per_thread_streams_announced =
   (per_thread_streams_in_use.store(true, std::memory_order_relaxed), true);
+#else
+#  define CCCL_ASYNC_DETAIL_PER_THREAD_UNIT false
 #endif
 
-// Stream 0 is the legacy stream in some translation units and the per-thread stream in others, and the linker keeps
-// one copy of each inline function for both, so the caller's meaning is lost. Where both kinds may exist, the
-// per-thread stream is safe for either: it is ordered with the legacy stream, and no two threads share it.
-inline cudaStream_t explicit_handle(cudaStream_t stream) noexcept
+// Stream 0 is the legacy stream in some translation units and the per-thread stream in others.
+inline cudaStream_t explicit_handle(cudaStream_t stream, bool per_thread) noexcept
 {
   if (stream != nullptr)
   {
     return stream;
   }
-  return per_thread_streams_in_use.load(std::memory_order_relaxed) ? cudaStreamPerThread : cudaStreamLegacy;
+  return per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
+// For memory that is used only on `stream`, by code that the linker shares between both kinds of unit, so that the
+// caller's meaning of stream 0 is lost. Either stream is ordered with the other. Where both may be meant, the
+// per-thread stream is the one that can be captured, and does not serialise threads.
+inline cudaStream_t explicit_handle(cudaStream_t stream) noexcept
+{
+  return explicit_handle(stream, per_thread_streams_in_use.load(std::memory_order_relaxed));
 }
 
 struct stream_state
@@ -46,6 +55,13 @@ struct stream_state
   [[nodiscard]] bool eager() const noexcept
   {
     return status == cudaSuccess && !capturing;
+  }
+
+  // Whether a free must queue something. Callers of the legacy stream may count on a free to order all blocking
+  // streams, and code from a per-thread unit may have run their work on one.
+  [[nodiscard]] bool free_is_barrier() const noexcept
+  {
+    return handle == cudaStreamLegacy;
   }
 };
 

@@ -42,6 +42,8 @@ struct block
   cudaEvent_t fence = nullptr;
   unsigned reuses   = 0;
 
+  unsigned failed_frees = 0;
+
   // Cleared by a driver thread with release, after the graph's last launch; read with acquire before freeing.
   std::atomic<bool> held_by_graph{false};
 
@@ -69,6 +71,18 @@ public:
       head_ = first->next_in_list;
     }
     return first;
+  }
+
+  // Moves the blocks that `selected` picks to another list.
+  template <class Selected>
+  void move_to(block_list& destination, Selected selected) noexcept
+  {
+    block_list rest;
+    while (block* const record = pop())
+    {
+      (selected(*record) ? destination : rest).push(*record);
+    }
+    *this = rest;
   }
 
   [[nodiscard]] bool empty() const noexcept

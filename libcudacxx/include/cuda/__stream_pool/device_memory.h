@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__stream_pool/block.h>
+#include <cuda/__stream_pool/context_fate.h>
 #include <cuda/__stream_pool/mode.h>
 
 #include <atomic>
@@ -174,26 +175,13 @@ public:
     {
       return runtime::free_sync(freed.allocation);
     }
-    if (was_reset(freed))
+    if (const context_fate fate = fate_of(freed); fate != context_fate::alive)
     {
-      return cudaSuccess; // The reset freed it, and the address may be someone else's by now.
+      // A reset has freed it, and the address may be someone else's by now.
+      return fate == context_fate::reset ? cudaSuccess : cudaErrorNotReady;
     }
     const context_scope scope{freed.context};
     return scope.status() == cudaSuccess ? runtime::free_sync(freed.allocation) : scope.status();
-  }
-
-  // Whether cudaDeviceReset has ended the block's work, and destroyed its fence and any memory from cudaMalloc.
-  [[nodiscard]] static bool was_reset(const block& record) noexcept
-  {
-    if (record.context == nullptr)
-    {
-      return false;
-    }
-    unsigned long long id    = record.context_id;
-    const cudaError_t status = runtime::context_id(record.context, id);
-    return status == cudaSuccess ? id != record.context_id
-                                 : status == cudaErrorContextIsDestroyed || status == cudaErrorDeviceUninitialized
-                                     || status == cudaErrorCudartUnloading;
   }
 
   // Waits for all work in the primary context. cudaDeviceSynchronize would invalidate any thread's graph capture;

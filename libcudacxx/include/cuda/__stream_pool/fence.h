@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__stream_pool/device_memory.h>
+#include <cuda/__stream_pool/context_fate.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
@@ -33,7 +33,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 
 inline void remove_fence(block& record) noexcept
 {
-  if (record.fence != nullptr && !device_memory::was_reset(record))
+  if (record.fence != nullptr && fate_of(record) == context_fate::alive)
   {
     runtime::destroy_event(record.fence);
   }

@@ -35,7 +35,7 @@ public:
     return cache_;
   }
 
-  // Registers a new block. If it is the first since a cudaDeviceReset, all that was cached goes to `stale`.
+  // Registers a new block. If it is the first since a cudaDeviceReset, all that was idle goes to `stale`.
   // Returns an earlier record of the same address, whose memory went back to the driver without us, or null.
   [[nodiscard]] block* add(block& fresh, block_list& stale) noexcept
   {
@@ -44,6 +44,9 @@ public:
     {
       cached_context_id_ = fresh.context_id;
       cache_.clear(write_off{registry_, stale});
+      parked_.move_to(stale, [&](const block& parked) {
+        return parked.context != nullptr && parked.context_id != fresh.context_id && released_by_graph(parked);
+      });
     }
     block* const superseded = registry_.find(fresh.address);
     if (superseded != nullptr)
@@ -103,17 +106,34 @@ public:
   {
     const std::lock_guard<std::mutex> lock{mutex_};
     block_list idle;
-    block_list held;
-    while (block* const record = parked_.pop())
-    {
-      (record->held_by_graph.load(std::memory_order_acquire) ? held : idle).push(*record);
-    }
-    parked_ = held;
+    parked_.move_to(idle, released_by_graph);
     cache_.clear(write_off{registry_, idle});
     return idle;
   }
 
+  // The parked blocks that a wait for the device would release, once they amount to more than the cache may hold.
+  [[nodiscard]] block_list take_parked_over_limit() noexcept
+  {
+    constexpr unsigned most_attempts = 3; // Or a block that can never be freed would make every miss wait.
+    const std::lock_guard<std::mutex> lock{mutex_};
+    block_list releasable;
+    std::size_t bytes = 0;
+    parked_.move_to(releasable, [&](const block& parked) {
+      const bool selected =
+        parked.context != nullptr && parked.failed_frees < most_attempts && released_by_graph(parked);
+      bytes += selected ? parked.footprint : 0;
+      return selected;
+    });
+    releasable.move_to(parked_, [&](const block& /*parked*/) { return bytes <= cache_.byte_limit(); });
+    return releasable;
+  }
+
 private:
+  static bool released_by_graph(const block& parked) noexcept
+  {
+    return !parked.held_by_graph.load(std::memory_order_acquire);
+  }
+
   struct write_off
   {
     block_registry& registry;

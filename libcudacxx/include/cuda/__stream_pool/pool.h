@@ -12,6 +12,7 @@
 #include <cuda/__stream_pool/thread_exit.h>
 
 #include <cstdio>
+#include <mutex>
 #include <new>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -85,7 +86,7 @@ public:
       return false;
     }
     block& freed = *loan.record;
-    if (freed.fence != nullptr && ++freed.reuses == reuses_until_resident)
+    if (freed.fence != nullptr && !stream.free_is_barrier() && ++freed.reuses == reuses_until_resident)
     {
       try_make_resident(freed, stream.id);
     }
@@ -203,6 +204,10 @@ private:
     {
       settle(*record, device_memory::free_now(*record));
     }
+    if (const block_list parked = ledger_.take_parked_over_limit(); !parked.empty())
+    {
+      release_after_device(parked);
+    }
     return {fresh->address};
   }
 
@@ -217,15 +222,15 @@ private:
     cudaError_t status = memory_.allocate(fresh, fresh.cacheable ? rounded : bytes, asked.alignment, stream, context);
     if (status == cudaErrorMemoryAllocation && fresh.source != origin::graph && bytes <= memory_.total_bytes())
     {
+      const std::lock_guard<std::mutex> lock{recovery_};
       release_after_device(release_finished(ledger_.take_idle()));
       memory_.trim();
       status = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
     }
     if (fresh.source == origin::driver_pool && device_memory::pool_is_unavailable(status))
     {
-      fresh.source    = origin::cuda_malloc;
-      fresh.cacheable = false;
-      status          = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
+      fresh.source = origin::cuda_malloc;
+      status       = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
     }
     return status;
   }
@@ -272,12 +277,12 @@ private:
   {
     runtime::context context = nullptr;
     if (!freed.cacheable || runtime::stream_context(stream.handle, context) != cudaSuccess || context != freed.context
-        || device_memory::was_reset(freed))
+        || fate_of(freed) != context_fate::alive)
     {
       return false;
     }
-    // Memory from cudaMalloc needs no fence, since cudaFree waits for its last use.
-    if (freed.source == origin::driver_pool && !place_fence(freed, stream.handle))
+    // Memory from cudaMalloc needs no fence for eviction, since cudaFree waits for its last use.
+    if ((freed.source == origin::driver_pool || stream.free_is_barrier()) && !place_fence(freed, stream.handle))
     {
       return false;
     }
@@ -320,7 +325,9 @@ private:
     block_list busy;
     while (block* const record = blocks.pop())
     {
-      if (record->source == origin::cuda_malloc || device_memory::was_reset(*record) || fence_has_passed(*record))
+      const context_fate fate = fate_of(*record);
+      if (record->source == origin::cuda_malloc || fate == context_fate::reset
+          || (fate == context_fate::alive && fence_has_passed(*record)))
       {
         settle(*record, device_memory::free_now(*record));
       }
@@ -352,6 +359,7 @@ private:
       return;
     }
     remove_fence(record);
+    ++record.failed_frees;
     ledger_.park(record);
   }
 
@@ -366,6 +374,7 @@ private:
 
   ledger ledger_;
   device_memory memory_;
+  std::mutex recovery_; // Keeps a thread from giving up while another still holds the idle blocks.
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

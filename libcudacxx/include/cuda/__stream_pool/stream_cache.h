@@ -101,6 +101,11 @@ public:
     return found.slot->move(found.state, cache_slot::idle);
   }
 
+  [[nodiscard]] std::size_t byte_limit() const noexcept
+  {
+    return byte_limit_;
+  }
+
   // The size to allocate so that slightly larger requests hit too, or 0 if `bytes` is too large to cache.
   [[nodiscard]] std::size_t size_class(std::size_t bytes) const noexcept
   {
@@ -121,6 +126,10 @@ public:
   template <class MayEvict, class Evicted>
   [[nodiscard]] bool admit(block& freed, unsigned long long stream, MayEvict may_evict, Evicted evicted) noexcept
   {
+    if (freed.footprint > byte_limit_ / 2)
+    {
+      return false; // Padding has made it so.
+    }
     int refusals_left = 2 * ways; // Bounds the questions, which cost a driver call each.
     const auto evict  = [&](cache_slot& slot) {
       const bool same_stream = slot.stream_id.load(std::memory_order_relaxed) == stream;

@@ -46,18 +46,22 @@ class pool_resource
 {
 public:
   // Memory for work on `stream` from now on. The stream must belong to the pool's device.
+  //
+  // Leave `PerThread` alone. It gives stream 0 the meaning that it has in the caller's translation unit.
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   [[nodiscard]] void* allocate(::cuda::stream_ref stream, std::size_t bytes,
                                std::size_t alignment = driver_alignment) const
   {
     const request asked{bytes, 1, alignment};
-    return checked(asked, pool_->allocate(inspect_stream(stream.get()), asked));
+    return checked(asked, pool_->allocate(inspect_stream(explicit_handle(stream.get(), PerThread)), asked));
   }
 
-  // Frees after the work now on `stream`, which must be ordered after every use of the memory.
+  // Frees after the work now on `stream`, which must be ordered after the allocation and after every use.
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   void deallocate(::cuda::stream_ref stream, void* address, std::size_t /*bytes*/,
                   std::size_t /*alignment*/ = driver_alignment) const noexcept
   {
-    if (address != nullptr && !pool_->deallocate(inspect_stream(stream.get()), address))
+    if (address != nullptr && !pool_->deallocate(inspect_stream(explicit_handle(stream.get(), PerThread)), address))
     {
       report_unknown(address);
     }
@@ -70,7 +74,7 @@ public:
     return checked(asked, pool_->allocate_sync(asked));
   }
 
-  // Frees memory that no work uses any more.
+  // Frees at once. The allocation, if it was on a stream, and every use must have completed.
   void deallocate_sync(void* address, std::size_t /*bytes*/,
                        std::size_t /*alignment*/ = driver_alignment) const noexcept
   {
@@ -80,15 +84,17 @@ public:
     }
   }
 
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   [[nodiscard]] void* allocate_async(std::size_t bytes, std::size_t alignment, ::cuda::stream_ref stream) const
   {
-    return allocate(stream, bytes, alignment);
+    return allocate<PerThread>(stream, bytes, alignment);
   }
 
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   void deallocate_async(void* address, std::size_t bytes, std::size_t alignment,
                         ::cuda::stream_ref stream) const noexcept
   {
-    deallocate(stream, address, bytes, alignment);
+    deallocate<PerThread>(stream, address, bytes, alignment);
   }
 
   [[nodiscard]] void* allocate(std::size_t bytes, std::size_t alignment = driver_alignment) const
@@ -189,7 +195,8 @@ public:
       : pool_resource(opened(device, ::cccl_async::pool::create))
   {}
 
-  // Free all memory first. Waits for the device if cached blocks may still be in use.
+  // Free all memory first, and destroy the graphs that freed any. Waits for the device if cached blocks may still be in
+  // use.
   ~stream_pool()
   {
     delete implementation();
@@ -220,7 +227,7 @@ public:
 {
   static ::cccl_async::per_device<stream_pool> resources;
   ::cccl_async::pool* const pool = stream_pool::opened(device, ::cccl_async::default_pool);
-  return *resources.find_or_make(device, [pool] { return new stream_pool(pool); });
+  return *resources.find_or_make(pool->memory().device(), [pool] { return new stream_pool(pool); });
 }
 
 } // namespace cuda::mr

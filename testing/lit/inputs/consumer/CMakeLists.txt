@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX CUDA)
+
+if(FETCH_FROM)
+  include(FetchContent)
+  FetchContent_Declare(CCCL SOURCE_DIR "${FETCH_FROM}")
+  FetchContent_MakeAvailable(CCCL)
+else()
+  find_package(CCCL 3 REQUIRED)
+endif()
+
+add_executable(app app.cu)
+target_compile_features(app PRIVATE cuda_std_17)
+target_link_libraries(app PRIVATE CCCL::CCCL)

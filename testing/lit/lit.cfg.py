@@ -1,0 +1,35 @@
+"""What must compile, what must not, and what the diagnostics say."""
+
+import os
+import shlex
+import sys
+
+import lit.formats
+
+paths = config.paths
+libcudacxx, cub, thrust = (shlex.quote(path) for path in paths["base_includes"])
+cmake, cxx, nvcc, toolkit, source, tree, base = (
+    shlex.quote(paths[name]) for name in ("cmake", "cxx", "nvcc", "toolkit", "source", "tree", "base")
+)
+host_compiler = f"{cxx} -std=c++17 -Wall -Wextra -Werror -isystem {toolkit}"
+
+config.name = "cccl-async"
+config.test_format = lit.formats.ShTest()
+config.test_source_root = os.path.dirname(__file__)
+config.suffixes = [".cpp", ".cu", ".test"]
+config.excludes = ["inputs"]
+config.environment |= {"CUDACXX": paths["nvcc"], "CXX": paths["cxx"], "CUDAARCHS": "75-virtual"}
+config.substitutions += [
+    ("%{cxx}", f"{host_compiler} -I{tree}"),
+    ("%{bare-cxx}", host_compiler),
+    ("%{nvcc}", f"{nvcc} -std=c++17 -arch=compute_75 -Werror=all-warnings -I{tree}"),
+    ("%{bare-nvcc}", nvcc),
+    ("%{cmake}", cmake),
+    ("%{python}", shlex.quote(sys.executable)),
+    ("%{source}", source),
+    ("%{tree}", tree),
+    ("%{base}", base),
+    ("%{stock-libcudacxx}", libcudacxx),
+    ("%{stock-cub}", cub),
+    ("%{stock-thrust}", thrust),
+]
