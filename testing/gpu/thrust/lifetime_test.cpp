@@ -87,16 +87,18 @@ TEST_F(Lifetime, FreeFromAStaticDestructorExitsCleanly)
 {
   struct late_owner
   {
-    void* block = nullptr;
+    cuda::mr::stream_pool* pool = nullptr;
+    void* block                 = nullptr;
 
     ~late_owner()
     {
-      default_pool().deallocate(cudaStreamLegacy, block, kib);
+      pool->deallocate(cudaStreamLegacy, block, kib);
     }
   };
   expect_in_new_process([] {
     static late_owner owner;
-    owner.block = default_pool().allocate(cudaStreamLegacy, kib);
+    owner.pool  = &default_pool();
+    owner.block = owner.pool->allocate(cudaStreamLegacy, kib);
     return owner.block != nullptr;
   });
 }

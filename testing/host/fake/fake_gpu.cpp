@@ -11,7 +11,7 @@ namespace fake
 namespace
 {
 
-using lock = std::lock_guard<std::mutex>;
+using lock = std::scoped_lock<std::mutex>;
 
 // Allocations are real memory, so that tests can write to them. They start this far into a page: the driver promises
 // no more.
@@ -157,7 +157,7 @@ bool gpu::stop_failing()
 
 cudaError_t gpu::injected()
 {
-  const bool due = calls_until_failure_.load(std::memory_order_relaxed) >= 0 && calls_until_failure_-- == 0;
+  const bool due = calls_until_failure_.load(std::memory_order_relaxed) >= 0 && calls_until_failure_.fetch_sub(1) == 0;
   return due ? failure_.load() : cudaSuccess;
 }
 

@@ -21,7 +21,7 @@ template <class Body>
 cudaError_t call(Body body)
 {
   gpu& model = gpu::instance();
-  const std::lock_guard<std::mutex> held{model.mutex};
+  const std::scoped_lock held{model.mutex};
   const cudaError_t failure = model.injected();
   return failure != cudaSuccess ? failure : body(model);
 }

@@ -46,7 +46,8 @@ protected:
   {
     std::optional<cuda::mr::stream_pool> subject;
     gpu.fail_after(successes, status);
-    if (refusal_of([&] { return &subject.emplace(device.number); }) == "no exception")
+    refusal_of([&] { return &subject.emplace(device.number); });
+    if (subject)
     {
       take_every_path(*subject);
     }

@@ -4,7 +4,7 @@
 //
 // RUN: %{cxx} -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP %s -o %t && %t
 // RUN: %{cxx} -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP -fopenmp %s -o %t && %t
-// RUN: %{cxx} -DPOLICIES_ONLY -fsyntax-only %s
+// RUN: %{cxx} -fsyntax-only %s
 
 #include <thrust/execution_policy.h>
 
@@ -12,7 +12,7 @@
 #  error "A Thrust execution policy must define CCCL_ASYNC_VERSION."
 #endif
 
-#ifdef POLICIES_ONLY
+#if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA
 auto policy_on(cudaStream_t stream)
 {
   return thrust::cuda::par_nosync.on(stream);

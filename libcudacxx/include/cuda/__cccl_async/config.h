@@ -43,7 +43,8 @@
 
 namespace cccl_async
 {
-inline namespace CCCL_ASYNC_DETAIL_ABI
+namespace CCCL_ASYNC_DETAIL_ABI
 {
 }
+using namespace CCCL_ASYNC_DETAIL_ABI; // Not inline, which C++17 cannot say in a nested namespace definition.
 } // namespace cccl_async

@@ -39,7 +39,7 @@ public:
   // Returns an earlier record of the same address, whose memory went back to the driver without us, or null.
   [[nodiscard]] block* add(block& fresh, block_list& stale) noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (fresh.context != nullptr && fresh.context_id != cached_context_id_)
     {
       cached_context_id_ = fresh.context_id;
@@ -61,7 +61,7 @@ public:
   // Takes the block that a user is freeing off the books.
   [[nodiscard]] lookup remove(const void* address, block*& record) noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     record = registry_.find(address);
     if (record == nullptr)
     {
@@ -79,7 +79,7 @@ public:
   template <class MayEvict>
   [[nodiscard]] bool keep(block& freed, unsigned long long stream, MayEvict may_evict, block_list& evicted) noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (!cache_.admit(freed, stream, may_evict, write_off{registry_, evicted}))
     {
       return false;
@@ -90,21 +90,21 @@ public:
 
   [[nodiscard]] bool make_resident(const block& lent, unsigned long long stream) noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     return cache_.make_resident(lent, stream);
   }
 
   // Holds a block that no stream could free, until the device is next waited for.
   void park(block& unordered) noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     parked_.push(unordered);
   }
 
   // Every block that neither a user nor a graph holds.
   [[nodiscard]] block_list take_idle() noexcept
   {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     block_list idle;
     parked_.move_to(idle, released_by_graph);
     cache_.clear(write_off{registry_, idle});
@@ -115,7 +115,7 @@ public:
   [[nodiscard]] block_list take_parked_over_limit() noexcept
   {
     constexpr unsigned most_attempts = 3; // Or a block that can never be freed would make every miss wait.
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     block_list releasable;
     std::size_t bytes = 0;
     parked_.move_to(releasable, [&](const block& parked) {

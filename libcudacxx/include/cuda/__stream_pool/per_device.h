@@ -45,7 +45,7 @@ public:
     {
       return found;
     }
-    const std::lock_guard<std::mutex> lock{creation_mutex()};
+    const std::scoped_lock lock{creation_mutex()};
     if (find(device) == nullptr)
     {
       objects_[static_cast<std::size_t>(device)].store(make(), std::memory_order_release);

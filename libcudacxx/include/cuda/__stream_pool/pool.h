@@ -222,7 +222,7 @@ private:
     cudaError_t status = memory_.allocate(fresh, fresh.cacheable ? rounded : bytes, asked.alignment, stream, context);
     if (status == cudaErrorMemoryAllocation && fresh.source != origin::graph && bytes <= memory_.total_bytes())
     {
-      const std::lock_guard<std::mutex> lock{recovery_};
+      const std::scoped_lock lock{recovery_};
       release_after_device(release_finished(ledger_.take_idle()));
       memory_.trim();
       status = memory_.allocate(fresh, bytes, asked.alignment, stream, context);

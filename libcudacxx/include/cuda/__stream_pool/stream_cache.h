@@ -241,9 +241,9 @@ private:
   }
 
   // A small request may be long-lived, so it must not tie up a much larger block.
-  static constexpr bool suits(std::size_t block_bytes, std::size_t request) noexcept
+  static constexpr bool suits(std::size_t size, std::size_t wanted) noexcept
   {
-    return block_bytes >= request && (block_bytes / 4 <= request || block_bytes <= std::size_t{16} << 10U);
+    return size >= wanted && (size / 4 <= wanted || size <= std::size_t{16} << 10U);
   }
 
   slot_set& set_of(unsigned long long stream) noexcept
