@@ -26,7 +26,8 @@ quietly() {
 
 pip() {
   if [[ ! -x $tools/python/bin/pip ]]; then
-    quietly python3 -m venv "$tools/python" || fail "Installing the tools needs Python 3.11 or later, with venv."
+    quietly python3 -m venv --system-site-packages "$tools/python" ||
+      fail "Installing the tools needs Python 3.11 or later, with venv."
     hash -r
   fi
   "$tools/python/bin/pip" --quiet --disable-pip-version-check "$@"
@@ -74,8 +75,11 @@ need_build_tools() {
   has nvcc || fail "nvcc was not found. Install the CUDA Toolkit, or put its bin directory on PATH."
   local oldest=3.22 version
   version=$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p') || true
-  if ! has ninja || ! printf '%s\n' "$oldest" "${version:-0}" | sort --version-sort --check=quiet; then
+  if ! { has ninja || has make; } || ! printf '%s\n' "$oldest" "${version:-0}" | sort --version-sort --check=quiet; then
     install_python build
+  fi
+  if has ninja; then
+    export CMAKE_GENERATOR=Ninja
   fi
 }
 
@@ -85,7 +89,7 @@ need_googletest() {
   mkdir -p "$probe"
   printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(probe CXX)' 'find_package(GTest CONFIG REQUIRED)' \
     'get_target_property(type GTest::gmock TYPE)' >"$probe/CMakeLists.txt"
-  cmake -G Ninja -S "$probe" -B "$probe/build" &>/dev/null || install_system "gtest gmock" libgtest-dev libgmock-dev
+  cmake -S "$probe" -B "$probe/build" &>/dev/null || install_system "gtest gmock" libgtest-dev libgmock-dev
 }
 
 # Configures a build for this machine's GPU, if it has one: configure DIRECTORY CMAKE_ARGUMENT...
@@ -94,7 +98,7 @@ configure() {
   shift
   architectures=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
     sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2-real/p' | sort -u | paste -sd ';') || true
-  quietly cmake -G Ninja -S "$root" -B "$directory" \
+  quietly cmake -S "$root" -B "$directory" \
     "-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-${architectures:-75-virtual}}" "$@"
 }
 
