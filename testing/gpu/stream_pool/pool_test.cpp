@@ -116,17 +116,20 @@ TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
 {
   cudaError_t status = cudaSuccess;
   const std::unique_ptr<cccl_async::pool> pool{cccl_async::pool::create(0, status)};
-  const auto waits = [&] {
-    const gate held{make_stream().get(), gate::brief}; // The stream is destroyed at once.
-    bool waited = false;
-    const graph survivor{stream, [&] {
-                           const cccl_async::relaxed_capture_scope relaxed;
-                           waited = pool->memory().wait_for_device() && !held.is_shut();
-                         }};
+  const auto waits_for = [&](stream_owner busy) {
+    const gate held{busy.get(), gate::brief};
+    busy.reset();
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const cccl_async::relaxed_capture_scope relaxed;
+    const bool waited    = pool->memory().wait_for_device() && !held.is_shut();
+    cudaGraph_t survivor = nullptr;
+    check(cudaStreamEndCapture(stream, &survivor));
+    check(cudaGraphDestroy(survivor));
     return waited;
   };
-  EXPECT_TRUE(waits());
+  EXPECT_TRUE(waits_for(make_stream()));
 
+  stream_owner made_in_time = make_stream();
   std::vector<void*> hogs;
   for (std::size_t bytes = free_memory(); bytes > 0; bytes /= 2)
   {
@@ -136,7 +139,7 @@ TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
     }
   }
   cudaGetLastError();
-  EXPECT_TRUE(waits());
+  EXPECT_TRUE(waits_for(std::move(made_in_time)));
   std::for_each(hogs.begin(), hogs.end(), cudaFree);
 }
 

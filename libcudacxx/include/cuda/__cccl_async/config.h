@@ -24,13 +24,20 @@
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 0
 #endif
 
+// Marks a function that a cache hit never calls. GCC would otherwise spend a tenth of a Thrust file's compile time on
+// optimising code whose own time goes to the driver. Not `noinline`, which GCC warns of on an inline function.
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __declspec(noinline)
+#elif defined(__OPTIMIZE__) && !defined(__clang__) && !defined(__NVCOMPILER)
+#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold, optimize("Og")))
+#else
+#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
+#endif
+
+#ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE
 #  define CCCL_ASYNC_DETAIL_ABI_TAG
 #else
-// Keeps the fast path that calls it small. Not `noinline`, which GCC warns of on an inline function.
-#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 // One instance for all shared libraries, also under -fvisibility=hidden.
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
 #  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async")))

@@ -29,7 +29,17 @@ inline cudaError_t consumed(cudaError_t status) noexcept
   return status;
 }
 
-// A driver function, looked up through the runtime so that programs need no -lcuda.
+// Looks a driver function up through the runtime, so that programs need no -lcuda.
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t find_driver_function(const char* name, void*& address) noexcept
+{
+#if CUDART_VERSION >= 12050
+  const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableLegacyStream);
+#else
+  const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream);
+#endif
+  return consumed(status) == cudaSuccess && address == nullptr ? cudaErrorCallRequiresNewerDriver : status;
+}
+
 template <class... Args>
 class driver_function
 {
@@ -43,14 +53,9 @@ public:
     void* address = address_.load(std::memory_order_relaxed);
     if (address == nullptr)
     {
-#if CUDART_VERSION >= 12050
-      const cudaError_t status = cudaGetDriverEntryPointByVersion(name_, &address, 12000, cudaEnableLegacyStream);
-#else
-      const cudaError_t status = cudaGetDriverEntryPoint(name_, &address, cudaEnableLegacyStream);
-#endif
-      if (consumed(status) != cudaSuccess || address == nullptr)
+      if (const cudaError_t status = find_driver_function(name_, address); status != cudaSuccess)
       {
-        return status != cudaSuccess ? status : cudaErrorCallRequiresNewerDriver;
+        return status;
       }
       address_.store(address, std::memory_order_relaxed);
     }
@@ -96,7 +101,7 @@ inline cudaError_t start_primary_context(int device) noexcept
 }
 
 // Gives null if the primary context is not running, and does not start it.
-inline cudaError_t primary_context(int device, context& primary) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t primary_context(int device, context& primary) noexcept
 {
   static driver_function<int, unsigned*, int*> get_state{"cuDevicePrimaryCtxGetState"};
   static driver_function<context*, int> retain{"cuDevicePrimaryCtxRetain"};
@@ -169,7 +174,8 @@ inline cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
 }
 
 // Calls `notify` once the graph that `stream` is capturing, its copies and their launches are all gone.
-inline cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* argument) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify,
+                                                                  void* argument) noexcept
 {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   cudaGraph_t graph               = nullptr;

@@ -87,7 +87,7 @@ struct stream_location
   cudaError_t status       = cudaSuccess;
 };
 
-[[nodiscard]] inline stream_location locate_stream(const stream_state& stream) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline stream_location locate_stream(const stream_state& stream) noexcept
 {
   stream_location location;
   location.status = stream.status;

@@ -16,7 +16,7 @@ enum class context_fate : unsigned char
   unknown // Nothing of the block's may be touched.
 };
 
-[[nodiscard]] inline context_fate fate_of(const block& record) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline context_fate fate_of(const block& record) noexcept
 {
   if (record.context == nullptr)
   {

@@ -35,7 +35,8 @@ public:
   };
 
   // Chooses between a pool and cudaMalloc. An error that may pass is returned, so that it does not settle the choice.
-  [[nodiscard]] static cudaError_t open(int device, mode wanted, properties& opened) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static cudaError_t open(int device, mode wanted,
+                                                                    properties& opened) noexcept
   {
     opened.device      = device;
     int supported      = 0;
@@ -114,7 +115,7 @@ public:
     return has_pool() && runtime::reserved_memory(properties_.pool, bytes) == cudaSuccess ? bytes : 0;
   }
 
-  [[nodiscard]] cudaError_t free_bytes(std::size_t& bytes) const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t free_bytes(std::size_t& bytes) const noexcept
   {
     runtime::context primary = primary_context();
     if (primary == nullptr)
@@ -126,7 +127,7 @@ public:
   }
 
   // Null if it has not been seen running.
-  [[nodiscard]] runtime::context primary_context() const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH runtime::context primary_context() const noexcept
   {
     runtime::context primary = primary_.load(std::memory_order_relaxed);
     if (primary == nullptr && runtime::primary_context(device(), primary) == cudaSuccess)
@@ -137,8 +138,8 @@ public:
   }
 
   // Gives `fresh` its memory, from the source that it names.
-  [[nodiscard]] cudaError_t allocate(block& fresh, std::size_t bytes, std::size_t alignment, cudaStream_t stream,
-                                     runtime::context context) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t allocate(block& fresh, std::size_t bytes, std::size_t alignment,
+                                                                 cudaStream_t stream, runtime::context context) noexcept
   {
     const std::size_t padded = bytes + (alignment > driver_alignment ? alignment - driver_alignment : 0);
     cudaError_t status       = cudaSuccess;
@@ -169,7 +170,7 @@ public:
   }
 
   // Frees memory that is from cudaMalloc, or that no work uses any more.
-  [[nodiscard]] static cudaError_t free_now(const block& freed) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static cudaError_t free_now(const block& freed) noexcept
   {
     if (freed.source != origin::cuda_malloc || freed.context == nullptr)
     {
@@ -186,7 +187,7 @@ public:
 
   // Waits for all work in the primary context. cudaDeviceSynchronize would invalidate any thread's graph capture;
   // the wait inside cudaFree does not.
-  [[nodiscard]] bool wait_for_device() const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool wait_for_device() const noexcept
   {
     runtime::context primary = nullptr;
     if (runtime::primary_context(device(), primary) != cudaSuccess)

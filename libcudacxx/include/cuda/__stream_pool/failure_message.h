@@ -22,7 +22,7 @@ template <std::size_t Size = message{}.size(), class... Args>
   return std::snprintf(text.data(), Size, format, args...) >= 0 ? text : std::array<char, Size>{};
 }
 
-[[nodiscard]] inline std::array<char, 64> size_text(std::size_t bytes) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 64> size_text(std::size_t bytes) noexcept
 {
   if (bytes < 1024)
   {
@@ -38,7 +38,7 @@ template <std::size_t Size = message{}.size(), class... Args>
 }
 
 // " on device 0 (3.1 GiB free, pool holds 0 B)", or as much of it as can be found out.
-[[nodiscard]] inline std::array<char, 192> device_text(pool& owner) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 192> device_text(pool& owner) noexcept
 {
   const relaxed_capture_scope relaxed;
   const device_memory& memory = owner.memory();
@@ -52,7 +52,8 @@ template <std::size_t Size = message{}.size(), class... Args>
                         size_text(held).data());
 }
 
-[[nodiscard]] inline std::array<char, 192> reason_text(const request& asked, const outcome& result) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 192> reason_text(const request& asked,
+                                                                                   const outcome& result) noexcept
 {
   const char* reason = "";
   switch (result.reason)

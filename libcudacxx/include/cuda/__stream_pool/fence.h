@@ -31,7 +31,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
   return idle.fence != nullptr && runtime::query_event(idle.fence) == cudaSuccess;
 }
 
-inline void remove_fence(block& record) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline void remove_fence(block& record) noexcept
 {
   if (record.fence != nullptr && fate_of(record) == context_fate::alive)
   {

@@ -37,7 +37,7 @@ public:
 
   // Registers a new block. If it is the first since a cudaDeviceReset, all that was idle goes to `stale`.
   // Returns an earlier record of the same address, whose memory went back to the driver without us, or null.
-  [[nodiscard]] block* add(block& fresh, block_list& stale) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* add(block& fresh, block_list& stale) noexcept
   {
     const std::scoped_lock lock{mutex_};
     if (fresh.context != nullptr && fresh.context_id != cached_context_id_)
@@ -59,7 +59,7 @@ public:
   }
 
   // Takes the block that a user is freeing off the books.
-  [[nodiscard]] lookup remove(const void* address, block*& record) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH lookup remove(const void* address, block*& record) noexcept
   {
     const std::scoped_lock lock{mutex_};
     record = registry_.find(address);
@@ -77,7 +77,8 @@ public:
 
   // Caches a block that `remove` gave. `may_evict` runs under the mutex, and must not wait.
   template <class MayEvict>
-  [[nodiscard]] bool keep(block& freed, unsigned long long stream, MayEvict may_evict, block_list& evicted) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool keep(block& freed, unsigned long long stream, MayEvict may_evict,
+                                                      block_list& evicted) noexcept
   {
     const std::scoped_lock lock{mutex_};
     if (!cache_.admit(freed, stream, may_evict, write_off{registry_, evicted}))
@@ -88,7 +89,7 @@ public:
     return true;
   }
 
-  [[nodiscard]] bool make_resident(const block& lent, unsigned long long stream) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool make_resident(const block& lent, unsigned long long stream) noexcept
   {
     const std::scoped_lock lock{mutex_};
     return cache_.make_resident(lent, stream);
@@ -102,7 +103,7 @@ public:
   }
 
   // Every block that neither a user nor a graph holds.
-  [[nodiscard]] block_list take_idle() noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list take_idle() noexcept
   {
     const std::scoped_lock lock{mutex_};
     block_list idle;
@@ -112,7 +113,7 @@ public:
   }
 
   // The parked blocks that a wait for the device would release, once they amount to more than the cache may hold.
-  [[nodiscard]] block_list take_parked_over_limit() noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list take_parked_over_limit() noexcept
   {
     constexpr unsigned most_attempts = 3; // Or a block that can never be freed would make every miss wait.
     const std::scoped_lock lock{mutex_};

@@ -20,7 +20,7 @@ enum class mode : unsigned char
 };
 
 // Without the spaces, quotes and line ends that shells, editors and env files leave round a value.
-[[nodiscard]] inline std::string_view trimmed(std::string_view text) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::string_view trimmed(std::string_view text) noexcept
 {
   constexpr std::string_view padding = " \t\r\n\"'";
   const std::size_t first            = text.find_first_not_of(padding);
@@ -32,7 +32,8 @@ enum class mode : unsigned char
 }
 
 // Compares in any case, and in any locale.
-[[nodiscard]] inline bool spells(std::string_view text, std::string_view lower_case) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline bool spells(std::string_view text,
+                                                             std::string_view lower_case) noexcept
 {
   if (text.size() != lower_case.size())
   {
@@ -50,7 +51,7 @@ enum class mode : unsigned char
 }
 
 // A value that cannot be read is reported on stderr rather than thrown: it is no reason to stop someone's program.
-[[nodiscard]] inline mode mode_from_environment() noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline mode mode_from_environment() noexcept
 {
   const char* const value     = std::getenv("CCCL_ASYNC_MODE");
   const std::string_view word = trimmed(value != nullptr ? value : "");

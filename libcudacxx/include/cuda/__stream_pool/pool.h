@@ -26,7 +26,7 @@ public:
   static constexpr unsigned reuses_until_resident = 256;
 
   // Null on failure, with the reason in `status`.
-  [[nodiscard]] static pool* create(int device, cudaError_t& status) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pool* create(int device, cudaError_t& status) noexcept
   {
     const relaxed_capture_scope relaxed;
     device_memory::properties opened;
@@ -165,7 +165,8 @@ private:
     return {nullptr, reason, status, this};
   }
 
-  outcome acquire(const request& asked, origin source, cudaStream_t stream, runtime::context context) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome acquire(const request& asked, origin source, cudaStream_t stream,
+                                              runtime::context context) noexcept
   {
     if (!asked.has_valid_alignment())
     {
@@ -212,7 +213,8 @@ private:
   }
 
   // Gets the memory. When there is none, gives up all that is idle and tries again, without rounding up.
-  cudaError_t fill(block& fresh, const request& asked, cudaStream_t stream, runtime::context context) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t fill(block& fresh, const request& asked, cudaStream_t stream,
+                                               runtime::context context) noexcept
   {
     const std::size_t bytes   = asked.bytes();
     const bool may_cache      = fresh.context != nullptr && fresh.source == ordinary_source();
@@ -273,7 +275,7 @@ private:
     return true;
   }
 
-  bool try_cache(block& freed, const stream_state& stream) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH bool try_cache(block& freed, const stream_state& stream) noexcept
   {
     runtime::context context = nullptr;
     if (!freed.cacheable || runtime::stream_context(stream.handle, context) != cudaSuccess || context != freed.context
@@ -308,7 +310,7 @@ private:
   }
 
   // A block from before the capture: the graph cannot free it, but may use it in every launch.
-  void leave_to_graph(block& freed, cudaStream_t stream) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void leave_to_graph(block& freed, cudaStream_t stream) noexcept
   {
     const auto let_go = [](void* record) {
       static_cast<block*>(record)->held_by_graph.store(false, std::memory_order_release);
@@ -320,7 +322,7 @@ private:
   }
 
   // Releases the blocks that are known to be unused, and returns the rest.
-  block_list release_finished(block_list blocks) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH block_list release_finished(block_list blocks) noexcept
   {
     block_list busy;
     while (block* const record = blocks.pop())
@@ -340,7 +342,7 @@ private:
   }
 
   // The wait also completes the frees that are queued on other streams.
-  void release_after_device(block_list blocks) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_after_device(block_list blocks) noexcept
   {
     const bool drained = memory_.wait_for_device();
     while (block* const record = blocks.pop())
@@ -351,7 +353,7 @@ private:
 
   // Ends the record of a block that was freed, and parks one that could not be. A graph's memory is the graph's to
   // release.
-  void settle(block& record, cudaError_t free_status) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void settle(block& record, cudaError_t free_status) noexcept
   {
     if (free_status == cudaSuccess || record.source == origin::graph)
     {
@@ -363,7 +365,7 @@ private:
     ledger_.park(record);
   }
 
-  static void forget(block* record) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH static void forget(block* record) noexcept
   {
     if (record != nullptr)
     {

@@ -124,7 +124,8 @@ public:
   // Keeps `freed` for `stream`, if need be by evicting others. `may_evict(block, same_stream)` is asked of each idle
   // victim, and `evicted(block)` takes it over.
   template <class MayEvict, class Evicted>
-  [[nodiscard]] bool admit(block& freed, unsigned long long stream, MayEvict may_evict, Evicted evicted) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool admit(block& freed, unsigned long long stream, MayEvict may_evict,
+                                                       Evicted evicted) noexcept
   {
     if (freed.footprint > byte_limit_ / 2)
     {
@@ -183,7 +184,7 @@ public:
 
   // Empties every slot. `evicted(block)` takes over the idle blocks; lent ones stay with their users.
   template <class Evicted>
-  void clear(Evicted evicted) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void clear(Evicted evicted) noexcept
   {
     for (slot_set& set : sets_)
     {
@@ -195,7 +196,7 @@ public:
   }
 
   // Makes a lent block resident, if there is room for one more.
-  [[nodiscard]] bool make_resident(const block& record, unsigned long long stream) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool make_resident(const block& record, unsigned long long stream) noexcept
   {
     std::size_t in_set = 0;
     for (const cache_slot& slot : set_of(stream))
@@ -213,7 +214,7 @@ public:
   }
 
   // A snapshot, exact only while no other thread uses the cache.
-  [[nodiscard]] std::size_t idle_bytes() const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH std::size_t idle_bytes() const noexcept
   {
     std::size_t total = 0;
     for (const slot_set& set : sets_)
@@ -266,7 +267,7 @@ private:
   // Empties a slot, unless its block is idle and `may_evict` refuses. A lent block only loses its slot, so that
   // long-lived allocations cannot clog the cache.
   template <class MayEvict, class Evicted>
-  bool vacate(cache_slot& slot, MayEvict may_evict, Evicted evicted) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH bool vacate(cache_slot& slot, MayEvict may_evict, Evicted evicted) noexcept
   {
     block* const record = slot.record.load(std::memory_order_relaxed);
     if (record == nullptr)

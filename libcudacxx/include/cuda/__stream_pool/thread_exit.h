@@ -12,7 +12,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // A thread's exit destroys its per-thread stream. If that stream has used a memory pool and still has work, the driver
 // leaves the clean-up to its callback thread. It cannot start that from an exiting thread, and retries for ever (seen
 // in driver 580), so it is started beforehand.
-inline void prepare_for_thread_exit(const stream_state& stream) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline void prepare_for_thread_exit(const stream_state& stream) noexcept
 {
   static thread_local unsigned long long prepared_context = ~0ULL;
 
