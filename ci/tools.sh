@@ -83,13 +83,14 @@ need_build_tools() {
   fi
 }
 
-need_googletest() {
-  local probe=$tools/googletest-probe
+# Whether CMake finds a package and a target of it: has_package NAME TARGET
+has_package() {
+  local probe=$tools/probe
   rm -rf "$probe"
   mkdir -p "$probe"
-  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(probe CXX)' 'find_package(GTest CONFIG REQUIRED)' \
-    'get_target_property(type GTest::gmock TYPE)' >"$probe/CMakeLists.txt"
-  cmake -S "$probe" -B "$probe/build" &>/dev/null || install_system "gtest gmock" libgtest-dev libgmock-dev
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(probe CXX)' "find_package($1 CONFIG REQUIRED)" \
+    "get_target_property(type $2 TYPE)" >"$probe/CMakeLists.txt"
+  cmake -S "$probe" -B "$probe/build" &>/dev/null
 }
 
 # Configures a build for this machine's GPU, if it has one: configure DIRECTORY CMAKE_ARGUMENT...

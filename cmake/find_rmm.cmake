@@ -12,7 +12,8 @@ endif()
 
 add_library(installed_rmm INTERFACE IMPORTED)
 target_include_directories(installed_rmm INTERFACE "${RMM_INCLUDE_DIR}" "${RMM_LOGGER_INCLUDE_DIR}")
-target_compile_definitions(installed_rmm INTERFACE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+target_compile_definitions(installed_rmm INTERFACE
+  LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE THRUST_DISABLE_ABI_NAMESPACE THRUST_IGNORE_ABI_NAMESPACE_ERROR)
 target_link_libraries(installed_rmm INTERFACE "${RMM_LIBRARY}" "${RMM_LOGGER_LIBRARY}")
 # An old-style RPATH also serves RMM's own search for its logger.
 target_link_options(installed_rmm INTERFACE LINKER:--disable-new-dtags)

@@ -15,6 +15,7 @@ target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static tes
 
 file(GLOB sources CONFIGURE_DEPENDS stream_pool/*.cpp thrust/*.cpp thrust/*.cu)
 add_gpu_tests(gpu_tests ${sources})
+target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 
 # Without inlining, so that inline functions are left for the linker to mix up.
 function(add_scan_unit name kind headers)
@@ -33,3 +34,18 @@ add_scan_unit(scan_in_second_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=h
 add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
 target_link_libraries(gpu_linking_tests PRIVATE
   scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)
+
+# The docs' table is compiled in, so that the test checks the text that users read.
+set(table "${PROJECT_SOURCE_DIR}/docs/blocking.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+file(READ "${table}" table)
+file(CONFIGURE OUTPUT generated/blocking_table.h @ONLY
+  CONTENT "inline constexpr const char* blocking_table = R\"table(@table@)table\";\n")
+add_gpu_tests(gpu_blocking_tests blocking/blocking_test.cpp blocking/cases_with_result.cu blocking/cases_without_result.cu)
+target_include_directories(gpu_blocking_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+# RMM is compiled on our tree, with RAPIDS' settings. Its library fixes the release of CCCL that it can be used with.
+if(TARGET installed_rmm AND CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.1)
+  add_gpu_tests(gpu_rmm_tests rmm/rmm_test.cu)
+  target_link_libraries(gpu_rmm_tests PRIVATE installed_rmm)
+endif()

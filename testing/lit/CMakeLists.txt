@@ -4,6 +4,8 @@ if(NOT LIT_PROGRAM)
   return()
 endif()
 
+find_path(TBB_INCLUDE_DIR tbb/parallel_for.h)
+find_library(TBB_LIBRARY tbb)
 configure_file(lit.site.cfg.in lit.site.cfg @ONLY)
 add_test(NAME lit COMMAND "${LIT_PROGRAM}" --verbose "${CMAKE_CURRENT_BINARY_DIR}")
 set_tests_properties(lit PROPERTIES LABELS lit RUN_SERIAL ON TIMEOUT 900)

@@ -33,3 +33,8 @@ config.substitutions += [
     ("%{stock-cub}", cub),
     ("%{stock-thrust}", thrust),
 ]
+
+tbb = [f"-isystem{paths['tbb_include']}", paths["tbb"], f"-Wl,-rpath,{os.path.dirname(paths['tbb'])}"]
+config.substitutions.append(("%{tbb}", shlex.join(tbb)))
+if os.path.exists(paths["tbb_include"]) and os.path.exists(paths["tbb"]):
+    config.available_features.add("tbb")

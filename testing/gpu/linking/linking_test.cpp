@@ -22,28 +22,51 @@ TEST_F(Linking, StockAndOurUnitsEachKeepTheirOwnAllocator)
   const std::size_t before = driver_allocations();
   for (cudaStream_t on : {stream, cudaStream_t{}})
   {
-    scan_with_stock(on, data.begin(), data.end());
+    scan_with_stock({on, data.begin(), data.end()});
     check(cudaDeviceSynchronize());
   }
   EXPECT_EQ(driver_allocations(), before);
 
   for (int call = 0; call < 3; ++call)
   {
-    scan_with_ours(stream, data.begin(), data.end());
-    scan_with_stock(stream, data.begin(), data.end());
+    scan_with_ours({stream, data.begin(), data.end()});
+    scan_with_stock({stream, data.begin(), data.end()});
   }
   EXPECT_EQ(driver_allocations(), before + 1);
   EXPECT_TRUE(data.are_scanned(8));
+}
+
+TEST_F(Linking, StockAndOurUnitsEachKeepTheirOwnUseOfAnAttachedAllocator)
+{
+  const keys data{count};
+  const keys storage{count};
+  either_way_allocator allocator{reinterpret_cast<char*>(storage.begin())};
+  scan_with_stock({stream, data.begin(), data.end(), &allocator});
+  EXPECT_EQ(allocator.synchronous_calls, 2);
+  scan_with_ours({stream, data.begin(), data.end(), &allocator});
+  EXPECT_EQ(allocator.stream_ordered_calls, 2);
+  EXPECT_TRUE(data.are_scanned(2));
+}
+
+using LinkingWithPools = GpuWithPoolsTest;
+
+TEST_F(LinkingWithPools, BarePolicyCanBeCapturedOnThePerThreadStream)
+{
+  const keys data{count};
+  const graph captured{cudaStreamPerThread, [&] { scan_with_per_thread_stream({nullptr, data.begin(), data.end()}); }};
+  captured.launch(stream);
+  captured.launch(stream);
+  EXPECT_TRUE(data.are_scanned(2));
 }
 
 TEST_F(Linking, LibrariesWithHiddenSymbolsShareOnePool)
 {
   const keys data{count};
   const std::size_t before = driver_allocations();
-  scan_in_first_library(stream, data.begin(), data.end());
+  scan_in_first_library({stream, data.begin(), data.end()});
   EXPECT_EQ(driver_allocations(), before + 1);
-  scan_in_second_library(stream, data.begin(), data.end());
-  scan_with_ours(stream, data.begin(), data.end());
+  scan_in_second_library({stream, data.begin(), data.end()});
+  scan_with_ours({stream, data.begin(), data.end()});
   EXPECT_EQ(driver_allocations(), before + 1);
   EXPECT_TRUE(data.are_scanned(3));
 }
@@ -68,7 +91,7 @@ TEST_F(Linking, ThreadsOnBothKindsOfDefaultStreamGetRightResults)
     const keys& mine = data[static_cast<unsigned>(thread)];
     for (int call = 0; call < 400; ++call)
     {
-      (call % 8 == thread ? scan_with_ours : scan_with_per_thread_stream)(nullptr, mine.begin(), mine.end());
+      (call % 8 == thread ? scan_with_ours : scan_with_per_thread_stream)({nullptr, mine.begin(), mine.end()});
     }
   });
   for (const keys& result : data)

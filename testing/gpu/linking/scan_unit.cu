@@ -7,9 +7,14 @@
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
 
-void UNIT_NAME(cudaStream_t stream, unsigned* first, unsigned* last)
+void UNIT_NAME(const scan_job& job)
 {
-  if (stream == nullptr)
+  const auto [stream, first, last, attached] = job;
+  if (attached != nullptr)
+  {
+    thrust::inclusive_scan(thrust::cuda::par_nosync(*attached).on(stream), first, last, first);
+  }
+  else if (stream == nullptr)
   {
     thrust::inclusive_scan(thrust::cuda::par_nosync, first, last, first);
   }

@@ -4,8 +4,10 @@
 //
 // RUN: %{cxx} -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP %s -o %t && %t
 // RUN: %{cxx} -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP -fopenmp %s -o %t && %t
+// RUN: %if tbb %{ %{cxx} -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_TBB %s -o %t %{tbb} && %t %}
 // RUN: %{cxx} -fsyntax-only %s
 
+#include <thrust/allocator_traits.h>
 #include <thrust/execution_policy.h>
 
 #ifndef CCCL_ASYNC_VERSION
@@ -24,7 +26,7 @@ auto policy_on(cudaStream_t stream)
 int main()
 {
   thrust::device_vector<int> keys{3, 1, 2};
-  thrust::sort(thrust::device, keys.begin(), keys.end());
+  thrust::sort(thrust::device(thrust::device_allocator<char>{}), keys.begin(), keys.end());
   return keys == thrust::device_vector<int>{1, 2, 3} ? 0 : 1;
 }
 #endif

@@ -17,6 +17,12 @@
 // Thrust's CUDA policies are in par.h rather than in execution_policy.h.
 #define CCCL_ASYNC_DETAIL_HAS_PAR_HEADER (CCCL_VERSION < 3002000)
 
+// Thrust has allocator traits of its own, rather than libcu++'s.
+#define CCCL_ASYNC_DETAIL_HAS_THRUST_ALLOCATOR_TRAITS (CCCL_VERSION < 3003000)
+
+// Thrust has the no_init tag.
+#define CCCL_ASYNC_DETAIL_HAS_NO_INIT (CCCL_VERSION >= 3001000)
+
 // The resource properties exist only if the user asks for them.
 #if CCCL_VERSION >= 3001000 || defined(LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 1

@@ -198,6 +198,11 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t notify_after_graph(cudaStream_t s
   return consumed(status);
 }
 
+inline cudaError_t wait_for_stream(cudaStream_t stream) noexcept
+{
+  return consumed(cudaStreamSynchronize(stream));
+}
+
 // Has the driver start its thread for host functions in the current context, by queuing one that does nothing.
 inline cudaError_t start_callback_thread() noexcept
 {
@@ -227,6 +232,12 @@ inline cudaError_t query_event(cudaEvent_t event) noexcept
 {
   const cudaError_t status = cudaEventQuery(event);
   return status == cudaErrorNotReady ? status : consumed(status);
+}
+
+// The stream waits, and the host does not.
+inline cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
+{
+  return consumed(cudaStreamWaitEvent(stream, event, 0));
 }
 
 inline cudaError_t destroy_event(cudaEvent_t event) noexcept
@@ -273,6 +284,11 @@ inline cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool
 inline cudaError_t free_async(void* address, cudaStream_t stream) noexcept
 {
   return consumed(cudaFreeAsync(address, stream));
+}
+
+inline cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) noexcept
+{
+  return consumed(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }
 
 inline cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept

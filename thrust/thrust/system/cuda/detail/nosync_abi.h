@@ -15,6 +15,7 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
 {
 
+// The manifest tags their base class at its definition, since nvcc drops a tag from a template's declaration.
 struct CCCL_ASYNC_DETAIL_ABI_TAG execute_on_stream_nosync;
 struct CCCL_ASYNC_DETAIL_ABI_TAG par_nosync_t;
 

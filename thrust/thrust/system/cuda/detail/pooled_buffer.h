@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Temporary storage from the default pool of a stream's device.
+// Memory from the default pool of a stream's device.
 
 #pragma once
 
@@ -19,17 +19,22 @@ namespace cuda_cub
 template <class T>
 using pooled_buffer = ::cuda::std::pair<T*, ::std::ptrdiff_t>;
 
+[[nodiscard]] inline void* allocate_pooled(cudaStream_t stream, const ::cccl_async::request& asked, const char* purpose)
+{
+  const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
+  if (!result.ok())
+  {
+    throw system::detail::bad_alloc(::cccl_async::describe_failure(asked, purpose, result).data());
+  }
+  return result.address;
+}
+
 // A negative count is too large, like any other that overflows.
 template <class T>
 [[nodiscard]] pooled_buffer<T> get_pooled_buffer(cudaStream_t stream, ::std::ptrdiff_t count)
 {
   const ::cccl_async::request asked{static_cast<::std::size_t>(count), sizeof(T), alignof(T)};
-  const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
-  if (!result.ok())
-  {
-    throw system::detail::bad_alloc(::cccl_async::describe_failure(asked, "temporary storage", result).data());
-  }
-  return {static_cast<T*>(result.address), count};
+  return {static_cast<T*>(cuda_cub::allocate_pooled(stream, asked, "temporary storage")), count};
 }
 
 template <class Pointer>

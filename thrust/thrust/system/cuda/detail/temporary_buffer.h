@@ -2,20 +2,13 @@
 
 // Makes the pool the default storage of par_nosync.
 //
-// The overloads name the two policy types exactly. One for their base class would outrank the fallback through which
+// The overloads name the policy types exactly. One for their base class would outrank the fallback through which
 // users' own policies reach their `malloc` and `free`.
 
 #pragma once
 
 #include <thrust/detail/config.h>
-
-#include <cuda/__cccl_async/config.h>
-
-#if CCCL_ASYNC_DETAIL_HAS_PAR_HEADER
-#  include <thrust/system/cuda/detail/par.h>
-#else
-#  include <thrust/system/cuda/detail/execution_policy.h>
-#endif
+#include <thrust/system/cuda/detail/policies.h>
 #include <thrust/system/cuda/detail/pooled_buffer.h>
 
 THRUST_NAMESPACE_BEGIN
@@ -47,5 +40,29 @@ void return_temporary_buffer(execute_on_stream_nosync& policy, Pointer buffer, :
   cuda_cub::return_pooled_buffer(get_stream(policy), buffer);
 }
 
+// A user's policy opts in with `using temporary_storage = thrust::cuda::use_stream_pool;`.
+struct use_stream_pool
+{};
+
+template <class Policy>
+using if_opted_in = ::std::enable_if_t<::std::is_same_v<typename Policy::temporary_storage, use_stream_pool>, int>;
+
+template <class T, class Policy, if_opted_in<Policy> = 0>
+pooled_buffer<T> get_temporary_buffer(Policy& policy, ::std::ptrdiff_t count)
+{
+  return cuda_cub::get_pooled_buffer<T>(get_stream(policy), count);
+}
+
+template <class Pointer, class Policy, if_opted_in<Policy> = 0>
+void return_temporary_buffer(Policy& policy, Pointer buffer, ::std::ptrdiff_t /*count*/) noexcept
+{
+  cuda_cub::return_pooled_buffer(get_stream(policy), buffer);
+}
+
 } // namespace cuda_cub
+
+namespace cuda
+{
+using cuda_cub::use_stream_pool;
+} // namespace cuda
 THRUST_NAMESPACE_END

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Checks the table of docs/blocking.md against what each algorithm does.
+
+#include "blocking_table.h"
+#include "cases.h"
+#include "gpu/support/device_backend.h"
+#include "gpu/support/gpu_test.h"
+
+#include <map>
+#include <regex>
+#include <sstream>
+
+namespace test
+{
+namespace
+{
+
+struct claim
+{
+  bool waits;
+  bool capturable;
+  bool in_every_release;
+};
+
+std::map<std::string, claim> documented()
+{
+  const std::regex row{R"(\| (`.*) \| (yes|no) \| (yes|no) \| (.*) \|)"};
+  const std::regex entry{R"(`(\w+)`( \([a-z ]+\))?)"};
+  std::map<std::string, claim> claims;
+  std::istringstream text{blocking_table};
+  std::smatch cells;
+  for (std::string line; std::getline(text, line);)
+  {
+    if (std::regex_match(line, cells, row))
+    {
+      for (std::sregex_iterator found{cells[1].first, cells[1].second, entry}; found != std::sregex_iterator{}; ++found)
+      {
+        claims[found->str(1) + found->str(2)] = {cells[2] == "yes", cells[3] == "yes",
+                                                 cells.str(4).find("From CCCL") == std::string::npos};
+      }
+    }
+  }
+  return claims;
+}
+
+std::string table_name(const algorithm_case& subject)
+{
+  return subject.name.substr(0, subject.name.find(':'));
+}
+
+TEST(BlockingTable, ListsExactlyTheCases)
+{
+  std::map<std::string, claim> unchecked = documented();
+  for (const auto& cases : {cases_without_result(), cases_with_result()})
+  {
+    for (const algorithm_case& subject : cases)
+    {
+      EXPECT_EQ(documented().count(table_name(subject)), 1) << subject.name;
+      unchecked.erase(table_name(subject));
+    }
+  }
+  for (const auto& [name, entry] : unchecked)
+  {
+    EXPECT_FALSE(entry.in_every_release) << name << " has no case";
+  }
+}
+
+class Blocking : public GpuTest
+{
+protected:
+  void check_all(const std::vector<algorithm_case>& cases, policy_kind kind)
+  {
+    const std::map<std::string, claim> claims = documented();
+    const arrays data;
+    device_backend memory;
+    const call_setting setting{kind, kind == policy_kind::bare ? cudaStreamLegacy : stream, &memory, &data};
+    for (const algorithm_case& subject : cases)
+    {
+      SCOPED_TRACE(subject.name);
+      data.reset();
+      const long long answer          = subject.call({policy_kind::par, stream, &memory, &data});
+      const std::vector<int> expected = data.read();
+      const claim said                = claims.at(table_name(subject));
+
+      EXPECT_EQ(answer_behind_gate(subject, setting, said.waits), answer);
+      EXPECT_TRUE(data.read() == expected);
+      if (kind != policy_kind::bare && pools_expected())
+      {
+        data.reset();
+        EXPECT_EQ(captures_and_replays(subject, setting), said.capturable);
+        EXPECT_TRUE(!said.capturable || data.read() == expected);
+      }
+    }
+  }
+
+private:
+  static long long answer_behind_gate(const algorithm_case& subject, const call_setting& setting, bool should_wait)
+  {
+    setting.data->reset();
+    subject.call(setting); // Loads the kernels, and warms the fallback's cache.
+    setting.data->reset();
+    const gate held{setting.stream, std::chrono::milliseconds{should_wait ? 50 : 2000}};
+    const long long answer = subject.call(setting);
+    EXPECT_EQ(!held.is_shut(), should_wait);
+    return answer;
+  }
+
+  static bool captures_and_replays(const algorithm_case& subject, const call_setting& setting)
+  {
+    bool threw        = false;
+    const auto record = [&] {
+      try
+      {
+        subject.call(setting);
+      }
+      catch (const std::exception&)
+      {
+        threw = true;
+      }
+    };
+    try
+    {
+      const graph captured{setting.stream, record};
+      captured.launch(setting.stream);
+      check(cudaStreamSynchronize(setting.stream));
+      return !threw;
+    }
+    catch (const std::runtime_error&)
+    {
+      cudaGetLastError();
+      return false;
+    }
+  }
+};
+
+TEST_F(Blocking, BarePolicy)
+{
+  check_all(cases_without_result(), policy_kind::bare);
+}
+
+TEST_F(Blocking, OnAStream)
+{
+  check_all(cases_without_result(), policy_kind::on_stream);
+}
+
+TEST_F(Blocking, AttachedAllocator)
+{
+  check_all(cases_without_result(), policy_kind::attached_allocator);
+}
+
+TEST_F(Blocking, AttachedResource)
+{
+  check_all(cases_without_result(), policy_kind::attached_resource);
+}
+
+TEST_F(Blocking, OptedInPolicy)
+{
+  check_all(cases_without_result(), policy_kind::opted_in);
+}
+
+TEST_F(Blocking, CallsWithAResult)
+{
+  check_all(cases_with_result(), policy_kind::attached_allocator);
+}
+
+} // namespace
+} // namespace test

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "gpu/support/device_backend.h"
+#include "gpu/support/gpu_test.h"
+#include "gpu/support/keys.h"
+#include "gpu/support/scan_behind_gate.cuh"
+#include "support/caller_shapes.h"
+#include "support/recorder.h"
+
+#include <cuda/memory_resource>
+#if __has_include(<cuda/memory_pool>)
+#  include <cuda/memory_pool>
+#endif
+
+namespace test
+{
+namespace
+{
+
+using thrust::cuda::par_nosync;
+
+#if CCCL_VERSION < 3001000
+using erased_ref = cuda::mr::async_resource_ref<cuda::mr::device_accessible>;
+#elif CCCL_VERSION < 3002000
+using erased_ref = cuda::mr::stream_pool_ref; // 3.1 has no stream-ordered reference of its own.
+#else
+using erased_ref = cuda::mr::resource_ref<cuda::mr::device_accessible>;
+#endif
+
+using Attached = GpuTest;
+
+TEST_F(Attached, EverySynchronousShapeGivesTheRightResultThroughItsOwnCalls)
+{
+  device_backend memory;
+  with_each_synchronous_shape(memory, stream, [&](const char* name, const auto& policy) {
+    const keys data{100000};
+    const std::size_t before = driver_allocations();
+    thrust::inclusive_scan(policy, data.begin(), data.end(), data.begin());
+    EXPECT_TRUE(data.are_scanned()) << name;
+    EXPECT_EQ(driver_allocations(), before + 1) << name;
+  });
+}
+
+TEST_F(Attached, StreamOrderedShapesReturnWhileTheStreamIsShut)
+{
+  device_backend memory;
+  recorder calls{memory};
+  EXPECT_TRUE(scans_while_shut(par_nosync(fancy_allocator{&calls}).on(stream)));
+  EXPECT_TRUE(scans_while_shut(par_nosync(stream_last_resource{&calls}).on(stream)));
+  EXPECT_TRUE(scans_while_shut(derived_attached_policy{dual_allocator{calls}, stream}));
+  EXPECT_TRUE(calls.saw_only(stream));
+}
+
+TEST_F(Attached, OurPoolAndLibcudacxxsReferenceToItReturnWhileTheStreamIsShut)
+{
+  cuda::mr::stream_pool pool{0};
+  cuda::mr::stream_pool_ref ref = pool;
+  EXPECT_TRUE(scans_while_shut(par_nosync(pool).on(stream)));
+  EXPECT_TRUE(scans_while_shut(par_nosync(&pool).on(stream)));
+  EXPECT_TRUE(scans_while_shut(par_nosync(erased_ref{ref}).on(stream)));
+  EXPECT_EQ(pool.statistics().driver_allocations, 1);
+}
+
+#if CCCL_VERSION >= 3002000
+using AttachedWithPools = GpuWithPoolsTest;
+
+TEST_F(AttachedWithPools, LibcudacxxsPoolReturnsWhileTheStreamIsShut)
+{
+  EXPECT_TRUE(scans_while_shut(par_nosync(cuda::device_default_memory_pool(cuda::device_ref{0})).on(stream)));
+}
+#endif
+
+TEST_F(Attached, NullIsBadAllocBeforeAnyLaunch)
+{
+  struct exhausted final : backend
+  {
+    void* allocate(std::size_t /*bytes*/, std::optional<cudaStream_t> /*stream*/) override
+    {
+      return nullptr;
+    }
+
+    void deallocate(void* /*address*/, std::size_t /*bytes*/, std::optional<cudaStream_t> /*stream*/) override
+    {
+      ADD_FAILURE() << "null was freed";
+    }
+  } memory;
+  const keys data{100000};
+  const auto policy = par_nosync(synchronous_allocator{memory}).on(stream);
+  EXPECT_THAT(refusal_of([&] { return thrust::inclusive_scan(policy, data.begin(), data.end(), data.begin()); }),
+              HasSubstr("the allocator returned null"));
+  EXPECT_TRUE(data.are_scanned(0));
+}
+
+} // namespace
+} // namespace test

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// What compiles with stock CCCL compiles with ours, and the attached policies keep their types.
+//
+// RUN: %{bare-nvcc} -std=c++17 -I%{stock-libcudacxx} -I%{stock-cub} -I%{stock-thrust} -c %s -o %t.o
+// RUN: %{nvcc} -c %s -o %t.o
+
+#include <thrust/device_malloc_allocator.h>
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/mr/allocator.h>
+#include <thrust/mr/new.h>
+
+#include <memory>
+
+template <class Allocator>
+using attached = thrust::detail::execute_with_allocator<Allocator, thrust::cuda_cub::execute_on_stream_nosync_base>;
+
+using allocator = thrust::device_malloc_allocator<char>;
+extern allocator lvalue;
+extern thrust::mr::new_delete_resource resource;
+
+static_assert(std::is_same_v<decltype(thrust::cuda::par_nosync(allocator{})), attached<allocator>>);
+static_assert(std::is_same_v<decltype(thrust::cuda::par_nosync(lvalue).on(nullptr)), attached<allocator&>>);
+static_assert(sizeof(attached<allocator&>) == 2 * sizeof(void*));
+static_assert(
+  std::is_same_v<decltype(thrust::cuda::par_nosync(&resource).get_allocator().resource()), decltype(&resource)>);
+
+// Our public traits are declared only by their own header, so they clash with nothing here.
+namespace both_namespaces
+{
+using namespace std;
+using namespace thrust;
+static_assert(sizeof(allocator_traits<std::allocator<int>>::value_type) == sizeof(int));
+} // namespace both_namespaces

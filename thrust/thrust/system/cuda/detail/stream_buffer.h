@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The storage of a stream_vector, with the count of the elements that are alive in it.
+
+#pragma once
+
+#include <thrust/copy.h>
+#include <thrust/detail/config.h>
+#include <thrust/detail/contiguous_storage.h>
+#include <thrust/for_each.h>
+#include <thrust/host_vector.h>
+#include <thrust/iterator/iterator_traits.h>
+#include <thrust/system/cuda/detail/stream_transfer.h>
+#include <thrust/system/cuda/stream_allocator.h>
+#include <thrust/uninitialized_copy.h>
+
+#include <new>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+template <class T>
+struct construct_default
+{
+  _CCCL_HOST_DEVICE void operator()(T& place) const
+  {
+    ::new (static_cast<void*>(&place)) T();
+  }
+};
+
+template <class T>
+struct construct_copy
+{
+  _CCCL_HOST_DEVICE void operator()(T& place) const
+  {
+    ::new (static_cast<void*>(&place)) T(value);
+  }
+
+  T value;
+};
+
+template <class T>
+struct destroy_element
+{
+  _CCCL_HOST_DEVICE void operator()(T& element) const
+  {
+    element.~T();
+  }
+};
+
+template <class Iterator>
+struct device_range
+{
+  [[nodiscard]] ::std::size_t size() const noexcept
+  {
+    return count;
+  }
+
+  Iterator first;
+  ::std::size_t count;
+};
+
+// All work goes to the allocator's stream. The `append` functions need the room to be there.
+template <class T, class Source>
+class stream_buffer
+{
+public:
+  using allocator_type = stream_allocator<T, Source>;
+
+  stream_buffer(::std::size_t capacity, const allocator_type& allocator)
+      : storage_(capacity, allocator)
+  {}
+
+  ~stream_buffer()
+  {
+    truncate(0);
+  }
+
+  stream_buffer(const stream_buffer&)            = delete;
+  stream_buffer& operator=(const stream_buffer&) = delete;
+
+  void swap(stream_buffer& other) noexcept
+  {
+    storage_.swap(other.storage_);
+    ::std::swap(size_, other.size_);
+  }
+
+  [[nodiscard]] allocator_type allocator() const
+  {
+    return storage_.get_allocator();
+  }
+
+  // The caller has ordered the new stream after the old.
+  void adopt_stream(cudaStream_t stream)
+  {
+    storage_.set_allocator(allocator_type(stream, allocator().source()));
+  }
+
+  [[nodiscard]] execute_on_stream_nosync policy() const
+  {
+    return allocator().system();
+  }
+
+  [[nodiscard]] T* data() const noexcept
+  {
+    return const_cast<T*>(storage_.begin().base().get());
+  }
+
+  [[nodiscard]] ::std::size_t size() const noexcept
+  {
+    return size_;
+  }
+
+  [[nodiscard]] ::std::size_t capacity() const noexcept
+  {
+    return storage_.size();
+  }
+
+  void append_uninitialized(::std::size_t count) noexcept
+  {
+    size_ += count;
+  }
+
+  // Calls `construct(place)` on the device for each new element.
+  template <class Construct>
+  void append_constructed(::std::size_t count, const Construct& construct)
+  {
+    thrust::for_each_n(policy(), data() + size_, count, construct);
+    size_ += count;
+  }
+
+  // Makes a range ready for append_range, with a size: a host range is gathered into one array.
+  template <class Iterator>
+  [[nodiscard]] static auto stage(Iterator first, Iterator last)
+  {
+    if constexpr (::std::is_convertible_v<typename iterator_system<Iterator>::type, cuda_cub::tag>)
+    {
+      return device_range<Iterator>{first, static_cast<::std::size_t>(last - first)};
+    }
+    else
+    {
+      return host_vector<T>(first, last);
+    }
+  }
+
+  template <class Iterator>
+  void append_range(const device_range<Iterator>& range)
+  {
+    append_from_device(range.first, range.count);
+  }
+
+  // Waits for the stream.
+  void append_range(const host_vector<T>& elements)
+  {
+    const auto upload = [&](T* place) {
+      stream_transfer::copy_and_wait(place, elements.data(), elements.size() * sizeof(T), allocator().stream());
+    };
+    if constexpr (::std::is_trivially_copyable_v<T>)
+    {
+      upload(data() + size_);
+      size_ += elements.size();
+    }
+    else
+    {
+      const stream_buffer image(elements.size(), allocator());
+      upload(image.data());
+      append_from_device(image.data(), elements.size());
+    }
+  }
+
+  template <class Iterator>
+  void append_from_device(Iterator first, ::std::size_t count)
+  {
+    if constexpr (::std::is_trivially_copyable_v<T>)
+    {
+      thrust::copy_n(policy(), first, count, data() + size_);
+    }
+    else
+    {
+      thrust::uninitialized_copy_n(policy(), first, count, data() + size_);
+    }
+    size_ += count;
+  }
+
+  // Destructors that cannot be launched are skipped: this runs while errors unwind, and freeing never throws.
+  void truncate(::std::size_t size) noexcept
+  {
+    if constexpr (!::std::is_trivially_destructible_v<T>)
+    {
+      try
+      {
+        thrust::for_each(policy(), data() + size, data() + size_, destroy_element<T>{});
+      }
+      catch (...) // NOLINT(bugprone-empty-catch)
+      {}
+    }
+    size_ = size;
+  }
+
+private:
+  thrust::detail::contiguous_storage<T, allocator_type> storage_;
+  ::std::size_t size_ = 0;
+};
+
+} // namespace cuda_cub
+THRUST_NAMESPACE_END

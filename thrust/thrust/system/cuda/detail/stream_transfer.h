@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Moves data between a stream and the host, and orders one stream after another. Failures throw thrust::system_error.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/system/cuda/error.h>
+#include <thrust/system/system_error.h>
+
+#include <cuda/__cccl_async/stream_state.h>
+
+#include <cstddef>
+#include <vector>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub::stream_transfer
+{
+
+inline void check(cudaError_t status, const char* what)
+{
+  if (status != cudaSuccess)
+  {
+    throw thrust::system_error(status, thrust::cuda_category(), what);
+  }
+}
+
+// Refuses a capturing stream first, because the graph would keep the host's address and the wait would invalidate it.
+inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaStream_t stream)
+{
+  if (bytes == 0)
+  {
+    return;
+  }
+  constexpr const char* what = "cannot copy between a stream_vector and the host";
+  stream_transfer::check(
+    ::cccl_async::inspect_stream(stream).capturing ? cudaErrorStreamCaptureUnsupported : cudaSuccess, what);
+  const ::cccl_async::relaxed_capture_scope relaxed;
+  stream_transfer::check(::cccl_async::runtime::copy_async(to, from, bytes, stream), what);
+  stream_transfer::check(::cccl_async::runtime::wait_for_stream(stream), what);
+}
+
+// The bytes of device objects on the host, after the stream's work. They are fit to be copied from, and no more.
+template <class T>
+class host_image
+{
+public:
+  host_image(const T* device, ::std::size_t count, cudaStream_t stream)
+      : slots_(count)
+  {
+    stream_transfer::copy_and_wait(slots_.data(), device, count * sizeof(T), stream);
+  }
+
+  [[nodiscard]] const T* begin() const noexcept
+  {
+    return reinterpret_cast<const T*>(slots_.data());
+  }
+
+  [[nodiscard]] const T* end() const noexcept
+  {
+    return begin() + slots_.size();
+  }
+
+private:
+  struct slot
+  {
+    alignas(T) unsigned char bytes[sizeof(T)]; // NOLINT(modernize-avoid-c-arrays)
+  };
+
+  ::std::vector<slot> slots_;
+};
+
+[[nodiscard]] inline ::cccl_async::stream_location locate(cudaStream_t stream)
+{
+  const ::cccl_async::stream_location location = ::cccl_async::locate_stream(::cccl_async::inspect_stream(stream));
+  stream_transfer::check(location.status, "cannot use a stream_vector's stream");
+  return location;
+}
+
+// Makes `later`'s next work follow all that is now on `earlier`. The host does not wait.
+inline void order(cudaStream_t earlier, cudaStream_t later)
+{
+  if (earlier == later)
+  {
+    return;
+  }
+  namespace runtime  = ::cccl_async::runtime;
+  cudaEvent_t event  = nullptr;
+  cudaError_t status = cudaSuccess;
+  {
+    const ::cccl_async::context_scope scope{stream_transfer::locate(earlier).context};
+    status = scope.status() == cudaSuccess ? runtime::create_event(event) : scope.status();
+  }
+  if (status == cudaSuccess)
+  {
+    status = runtime::record_event(event, earlier);
+    status = status == cudaSuccess ? runtime::wait_for_event(later, event) : status;
+    runtime::destroy_event(event);
+  }
+  stream_transfer::check(status, "cannot order one stream after another");
+}
+
+} // namespace cuda_cub::stream_transfer
+THRUST_NAMESPACE_END

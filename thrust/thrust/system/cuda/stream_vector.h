@@ -1,0 +1,457 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// thrust::cuda::stream_vector: a vector on the device whose every operation is in the order of one stream.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/iterator/detail/normal_iterator.h>
+#include <thrust/system/cuda/detail/stream_buffer.h>
+#include <thrust/system/cuda/detail/stream_element.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <stdexcept>
+#include <string>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+// Asks for elements that are left uninitialised.
+#if CCCL_ASYNC_DETAIL_HAS_NO_INIT
+using thrust::no_init;
+using thrust::no_init_t;
+#else
+struct no_init_t
+{};
+inline constexpr no_init_t no_init{};
+#endif
+
+// Only reading elements on the host, and copying a host range in, wait for the stream. The stream must outlive the
+// vector. An operation whose allocation fails leaves the vector as it was.
+//
+// Not a device_vector with another allocator: that passes no policy when it copies or grows.
+template <class T, class Source = default_stream_pools>
+class stream_vector
+{
+  using stream_argument = thrust::detail::stream_order::stream_argument;
+  using buffer          = stream_buffer<T, Source>;
+
+  template <class Iterator>
+  using if_iterator = ::std::enable_if_t<!::std::is_integral_v<Iterator>, int>;
+
+public:
+  using value_type      = T;
+  using allocator_type  = stream_allocator<T, Source>;
+  using size_type       = ::std::size_t;
+  using difference_type = ::std::ptrdiff_t;
+  using pointer         = device_ptr<T>;
+  using const_pointer   = device_ptr<const T>;
+  using iterator        = thrust::detail::normal_iterator<pointer>;
+  using const_iterator  = thrust::detail::normal_iterator<const_pointer>;
+  using reference       = stream_element<T>;
+  using const_reference = T;
+
+  // On the default stream.
+  stream_vector()
+      : stream_vector(nullptr)
+  {}
+
+  explicit stream_vector(stream_argument stream, const Source& source = Source())
+      : buffer_(0, allocator_type(stream, source))
+  {}
+
+  stream_vector(size_type count, stream_argument stream, const Source& source = Source())
+      : stream_vector(stream, source)
+  {
+    resize(count);
+  }
+
+  stream_vector(size_type count, const T& value, stream_argument stream, const Source& source = Source())
+      : stream_vector(stream, source)
+  {
+    resize(count, value);
+  }
+
+  stream_vector(size_type count, no_init_t tag, stream_argument stream, const Source& source = Source())
+      : stream_vector(stream, source)
+  {
+    resize(count, tag);
+  }
+
+  template <class Iterator, if_iterator<Iterator> = 0>
+  stream_vector(Iterator first, Iterator last, stream_argument stream, const Source& source = Source())
+      : stream_vector(stream, source)
+  {
+    assign(first, last);
+  }
+
+  stream_vector(::std::initializer_list<T> values, stream_argument stream, const Source& source = Source())
+      : stream_vector(values.begin(), values.end(), stream, source)
+  {}
+
+  stream_vector(const stream_vector& other, stream_argument stream)
+      : stream_vector(stream, other.get_allocator().source())
+  {
+    *this = other;
+  }
+
+  stream_vector(const stream_vector& other)
+      : stream_vector(other, other.stream())
+  {}
+
+  stream_vector(stream_vector&& other) noexcept
+      : buffer_(0, other.get_allocator())
+  {
+    swap(other);
+  }
+
+  ~stream_vector() = default;
+
+  // Keeps this vector's stream. The copy follows the work on `other`'s stream, and precedes what comes next there.
+  stream_vector& operator=(const stream_vector& other)
+  {
+    if (this != &other)
+    {
+      stream_transfer::order(other.stream(), stream());
+      assign(other.begin(), other.end());
+      stream_transfer::order(stream(), other.stream());
+    }
+    return *this;
+  }
+
+  // Takes `other`'s stream with its storage. The old storage is freed on the old stream.
+  stream_vector& operator=(stream_vector&& other) noexcept
+  {
+    stream_vector(::std::move(other)).swap(*this);
+    return *this;
+  }
+
+  // The streams go with the storage.
+  void swap(stream_vector& other) noexcept
+  {
+    buffer_.swap(other.buffer_);
+  }
+
+  friend void swap(stream_vector& left, stream_vector& right) noexcept
+  {
+    left.swap(right);
+  }
+
+  // Streams
+
+  [[nodiscard]] cudaStream_t stream() const
+  {
+    return get_allocator().stream();
+  }
+
+  // par_nosync on the vector's stream.
+  [[nodiscard]] execute_on_stream_nosync policy() const
+  {
+    return buffer_.policy();
+  }
+
+  // Moves the vector to another stream of its device, which is made to follow the old. That may then be destroyed.
+  void set_stream(stream_argument next)
+  {
+    cudaStream_t handle = allocator_type(next, get_allocator().source()).stream();
+    if (stream_transfer::locate(handle).device != stream_transfer::locate(stream()).device)
+    {
+      throw ::std::invalid_argument("stream_vector::set_stream: the stream belongs to another device");
+    }
+    stream_transfer::order(stream(), handle);
+    buffer_.adopt_stream(handle);
+  }
+
+  [[nodiscard]] allocator_type get_allocator() const
+  {
+    return buffer_.allocator();
+  }
+
+  // Sizes
+
+  [[nodiscard]] size_type size() const noexcept
+  {
+    return buffer_.size();
+  }
+
+  [[nodiscard]] bool empty() const noexcept
+  {
+    return size() == 0;
+  }
+
+  [[nodiscard]] size_type capacity() const noexcept
+  {
+    return buffer_.capacity();
+  }
+
+  [[nodiscard]] static constexpr size_type max_size() noexcept
+  {
+    return PTRDIFF_MAX / sizeof(T);
+  }
+
+  // Iterators and pointers carry no stream: give them to algorithms with policy(), and do not dereference them on the
+  // host.
+
+  [[nodiscard]] pointer data() noexcept
+  {
+    return pointer(buffer_.data());
+  }
+
+  [[nodiscard]] const_pointer data() const noexcept
+  {
+    return const_pointer(buffer_.data());
+  }
+
+  [[nodiscard]] iterator begin() noexcept
+  {
+    return iterator(data());
+  }
+
+  [[nodiscard]] const_iterator begin() const noexcept
+  {
+    return const_iterator(data());
+  }
+
+  [[nodiscard]] const_iterator cbegin() const noexcept
+  {
+    return begin();
+  }
+
+  [[nodiscard]] iterator end() noexcept
+  {
+    return begin() + static_cast<difference_type>(size());
+  }
+
+  [[nodiscard]] const_iterator end() const noexcept
+  {
+    return begin() + static_cast<difference_type>(size());
+  }
+
+  [[nodiscard]] const_iterator cend() const noexcept
+  {
+    return end();
+  }
+
+  // Elements. An index out of range throws std::out_of_range: beside a copy or a launch, the check is free.
+
+  [[nodiscard]] reference operator[](size_type index)
+  {
+    return {address_of(index), stream()};
+  }
+
+  [[nodiscard]] T operator[](size_type index) const
+  {
+    return cuda_cub::read_element(address_of(index), stream());
+  }
+
+  [[nodiscard]] reference at(size_type index)
+  {
+    return (*this)[index];
+  }
+
+  [[nodiscard]] T at(size_type index) const
+  {
+    return (*this)[index];
+  }
+
+  [[nodiscard]] T front() const
+  {
+    return at(0);
+  }
+
+  [[nodiscard]] T back() const
+  {
+    return at(empty() ? 0 : size() - 1);
+  }
+
+  [[nodiscard]] host_vector<T> to_host() const
+  {
+    const stream_transfer::host_image<T> image(buffer_.data(), size(), stream());
+    return host_vector<T>(image.begin(), image.end());
+  }
+
+  // Changes
+
+  void reserve(size_type count)
+  {
+    if (count > capacity())
+    {
+      reallocate(count);
+    }
+  }
+
+  void shrink_to_fit()
+  {
+    if (size() < capacity())
+    {
+      reallocate(size());
+    }
+  }
+
+  void clear() noexcept
+  {
+    buffer_.truncate(0);
+  }
+
+  void resize(size_type count)
+  {
+    buffer_.append_constructed(prepare_resize(count), construct_default<T>{});
+  }
+
+  void resize(size_type count, const T& value)
+  {
+    buffer_.append_constructed(prepare_resize(count), construct_copy<T>{value});
+  }
+
+  void resize(size_type count, no_init_t /*tag*/)
+  {
+    static_assert(::std::is_trivially_copyable_v<T>, "Only trivially copyable elements can be left uninitialised.");
+    buffer_.append_uninitialized(prepare_resize(count));
+  }
+
+  void assign(size_type count, const T& value)
+  {
+    prepare_assign(count);
+    buffer_.append_constructed(count, construct_copy<T>{value});
+  }
+
+  // The range must not be part of this vector. One on the device must be ready in the order of this vector's stream.
+  template <class Iterator, if_iterator<Iterator> = 0>
+  void assign(Iterator first, Iterator last)
+  {
+    const auto& range = buffer::stage(first, last);
+    prepare_assign(range.size());
+    buffer_.append_range(range);
+  }
+
+  void push_back(const T& value)
+  {
+    resize(size() + 1, value);
+  }
+
+  void pop_back()
+  {
+    buffer_.truncate(static_cast<size_type>(address_of(empty() ? 0 : size() - 1) - buffer_.data()));
+  }
+
+  // Inserting, and erasing anywhere but at the end, move the elements to new storage.
+
+  iterator insert(const_iterator position, size_type count, const T& value)
+  {
+    return splice(position, position, count,
+                  [&](buffer& to) { to.append_constructed(count, construct_copy<T>{value}); });
+  }
+
+  iterator insert(const_iterator position, const T& value)
+  {
+    return insert(position, 1, value);
+  }
+
+  template <class Iterator, if_iterator<Iterator> = 0>
+  iterator insert(const_iterator position, Iterator first, Iterator last)
+  {
+    const auto& range = buffer::stage(first, last);
+    return splice(position, position, range.size(), [&](buffer& to) { to.append_range(range); });
+  }
+
+  iterator erase(const_iterator first, const_iterator last)
+  {
+    if (last != cend())
+    {
+      return splice(first, last, 0, [](buffer& /*to*/) {});
+    }
+    buffer_.truncate(index_of(first));
+    return end();
+  }
+
+  iterator erase(const_iterator position)
+  {
+    return erase(position, position + 1);
+  }
+
+private:
+  [[nodiscard]] T* address_of(size_type index) const
+  {
+    if (index >= size())
+    {
+      throw ::std::out_of_range("stream_vector: index " + ::std::to_string(index) + " is not below the size, "
+                                + ::std::to_string(size()));
+    }
+    return buffer_.data() + index;
+  }
+
+  [[nodiscard]] size_type index_of(const_iterator position) const
+  {
+    const auto index = static_cast<size_type>(position - begin());
+    if (index > size())
+    {
+      throw ::std::out_of_range("stream_vector: the iterator is not in this vector");
+    }
+    return index;
+  }
+
+  void reallocate(size_type new_capacity)
+  {
+    buffer moved(new_capacity, get_allocator());
+    moved.append_from_device(buffer_.data(), size());
+    buffer_.swap(moved);
+  }
+
+  // Drops the elements past `count`, or makes room up to it. Returns how many are missing.
+  size_type prepare_resize(size_type count)
+  {
+    if (count > capacity())
+    {
+      reallocate((::std::max) (count, 2 * size()));
+    }
+    buffer_.truncate((::std::min) (count, size()));
+    return count - size();
+  }
+
+  void prepare_assign(size_type count)
+  {
+    if (count > capacity())
+    {
+      buffer(count, get_allocator()).swap(buffer_);
+    }
+    clear();
+  }
+
+  // Replaces [first, last) with the `added` elements that `append` makes.
+  template <class Append>
+  iterator splice(const_iterator first, const_iterator last, size_type added, Append append)
+  {
+    const size_type head = index_of(first);
+    const size_type tail = size() - index_of(last);
+    if (head + tail > size())
+    {
+      throw ::std::out_of_range("stream_vector: the range ends before it begins");
+    }
+    if (added != 0 || head + tail != size())
+    {
+      // Saturates, so that the allocator refuses it.
+      buffer result(added > max_size() ? added : head + added + tail, get_allocator());
+      result.append_from_device(buffer_.data(), head);
+      append(result);
+      result.append_from_device(buffer_.data() + size() - tail, tail);
+      buffer_.swap(result);
+    }
+    return begin() + static_cast<difference_type>(head);
+  }
+
+  buffer buffer_;
+};
+
+} // namespace cuda_cub
+
+namespace cuda
+{
+using cuda_cub::no_init;
+using cuda_cub::no_init_t;
+using cuda_cub::stream_vector;
+} // namespace cuda
+THRUST_NAMESPACE_END
