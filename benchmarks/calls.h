@@ -21,6 +21,7 @@ void call_stock_par(algorithm what, lane& on);
 void call_stock_nosync(algorithm what, lane& on);
 void call_stock_nosync(algorithm what, lane& on, storage& attached);
 void call_our_nosync(algorithm what, lane& on);
+void call_with_our_pool_attached(algorithm what, lane& on);
 
 struct our_state
 {

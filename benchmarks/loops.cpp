@@ -40,15 +40,18 @@ void repeat(const call_type& call, lane& on, std::size_t calls)
 
 double step_loop(const call_type& call, std::deque<lane>& lanes)
 {
-  constexpr std::size_t calls = 8;
-  warm_up(call, lanes.front());
-  const auto start = clock::now();
-  for (std::size_t made = 0; made < calls; ++made)
+  constexpr std::size_t steps = 8;
+  for (lane& on : lanes)
   {
-    call(lanes.front());
-    lanes.front().wait();
+    warm_up(call, on);
   }
-  return microseconds_each(start, clock::now(), calls);
+  const auto start = clock::now();
+  for (std::size_t step = 0; step < steps; ++step)
+  {
+    std::for_each(lanes.begin(), lanes.end(), std::cref(call));
+    std::for_each(lanes.begin(), lanes.end(), std::mem_fn(&lane::wait));
+  }
+  return microseconds_each(start, clock::now(), steps * lanes.size());
 }
 
 double queue_loop(const call_type& call, std::deque<lane>& lanes)

@@ -15,7 +15,7 @@ namespace bench
 using call_type = std::function<void(lane&)>;
 using loop_type = double(const call_type& call, std::deque<lane>& lanes);
 
-// Waits after each call, as a time-step loop does.
+// Makes one call on each lane and then waits for them, as a time-step loop does.
 loop_type step_loop;
 
 // Queues 64 calls, and waits once.

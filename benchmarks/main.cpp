@@ -4,6 +4,7 @@
 
 #include "calls.h"
 #include "row.h"
+#include "steps.h"
 
 #include <iostream>
 #include <map>
@@ -52,6 +53,10 @@ public:
 
     std::deque<lane> eight = make_lanes(8, common_size);
     scan_and_sort("8 threads", thread_loop, eight);
+    if (with_peers_)
+    {
+      whole_steps();
+    }
   }
 
 private:
@@ -65,6 +70,26 @@ private:
     return lanes;
   }
 
+  static void whole_steps()
+  {
+    std::vector<contender> vectors{{"stock device_vector", stock_device_vector_step},
+                                   {"device_vector on our tree", our_device_vector_step},
+                                   {"preallocated vector", preallocated_vector_step},
+                                   {"stream_vector, zeroed", zeroed_stream_vector_step},
+                                   {"ours", stream_vector_step}};
+#ifdef BENCH_HAS_RMM
+    vectors.push_back({"RMM device_uvector", rmm_vector_step});
+#endif
+    std::deque<lane> one = make_lanes(1, common_size);
+    constexpr std::chrono::seconds long_enough{3}; // The best of them lie within a percent.
+    measure({"step", step_loop, "vector", vectors, long_enough}, one);
+    measure({"queue", queue_loop, "vector", vectors, long_enough}, one);
+
+    std::deque<lane> four = make_lanes(4, common_size);
+    measure({"step, 4 streams", step_loop, "particles", {{"stock", stock_particle_step}, {"ours", our_particle_step}}},
+            four);
+  }
+
   void scan_and_sort(const char* loop_name, loop_type* loop, std::deque<lane>& lanes) const
   {
     measure({loop_name, loop, "scan", calling(algorithm::scan)}, lanes);
@@ -76,6 +101,7 @@ private:
     std::vector<contender> contenders{{"ours", [what](lane& on) { call_our_nosync(what, on); }}};
     if (with_peers_)
     {
+      contenders.push_back({"ours, attached", [what](lane& on) { call_with_our_pool_attached(what, on); }});
       contenders.push_back({"stock par", [what](lane& on) { call_stock_par(what, on); }});
       contenders.push_back({"stock par_nosync", [what](lane& on) { call_stock_nosync(what, on); }});
     }

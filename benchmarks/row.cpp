@@ -16,7 +16,6 @@ namespace
 {
 
 constexpr std::size_t fewest_rounds = 9;
-constexpr std::chrono::milliseconds time_per_row{700};
 
 double median(std::vector<double> samples)
 {
@@ -40,7 +39,7 @@ void measure(const row& subject, std::deque<lane>& lanes)
   std::vector<std::size_t> order(samples.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{std::random_device{}()};
-  const auto deadline = std::chrono::steady_clock::now() + time_per_row;
+  const auto deadline = std::chrono::steady_clock::now() + subject.duration;
   while (samples.front().size() < fewest_rounds || std::chrono::steady_clock::now() < deadline)
   {
     std::shuffle(order.begin(), order.end(), random);

@@ -6,6 +6,7 @@
 
 #include "loops.h"
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct row
   loop_type* loop;
   const char* call_name;
   std::vector<contender> contenders;
+  std::chrono::milliseconds duration{700};
 };
 
 void measure(const row& subject, std::deque<lane>& lanes);

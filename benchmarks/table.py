@@ -20,8 +20,8 @@ def target_line(target: Target) -> list[str]:
 
 def calls_table(results: Results) -> str:
     fallback = {(row.loop, row.call, row.size): row.ours_over("floor") for row in results.fallback_rows}
-    rows = [row for row in results.rows or results.fallback_rows if row.loop != "host"]
-    columns = [name for name in (*PEERS, "floor", "ours") if name in rows[0].microseconds]
+    rows = [row for row in results.rows or results.fallback_rows if row.loop != "host" and "floor" in row.microseconds]
+    columns = [name for name in (*PEERS, "floor", "ours, attached", "ours") if name in rows[0].microseconds]
     loops = list(dict.fromkeys(row.loop for row in rows))
     calls = list(dict.fromkeys(row.call for row in rows))
 
@@ -33,6 +33,12 @@ def calls_table(results: Results) -> str:
     rows.sort(key=lambda row: (loops.index(row.loop), calls.index(row.call), row.size))
     header = ["loop", "call", "keys", *columns, "ours / floor", "fallback / floor"]
     return markdown_table(header, [line(row) for row in rows])
+
+
+def steps_table(results: Results) -> str:
+    rows = [row for row in results.rows if row.call in ("vector", "particles")]
+    lines = [[row.call, row.loop, name, time_text(time)] for row in rows for name, time in row.microseconds.items()]
+    return markdown_table(["step", "loop", "with", "microseconds"], lines)
 
 
 def allocation_table(results: Results) -> str:
@@ -48,5 +54,6 @@ def render(results: Results) -> str:
         f"# Benchmark results\n\n{results.machine}. Written by `benchmarks/run`.\n\n"
         f"## Targets\n\n{targets}\n"
         f"## Microseconds per call\n\n{calls_table(results)}\n"
+        f"## Whole steps, 65,536 elements\n\n{steps_table(results)}\n"
         f"## One warm allocation and its free, 64 KiB\n\n{allocation_table(results)}"
     )

@@ -35,6 +35,7 @@ def pool_targets(rows: list[Row]) -> list[Target]:
     small_steps = [row for row in scans_and_sorts(rows, "step") if row.size <= 65536]
     over_floor = [row.ours_over("floor") for row in single]
     over_peer = [row.ours_over_best_peer() for row in single]
+    attached = [row.microseconds["ours, attached"] / row.microseconds["floor"] for row in single]
     speed_ups = [1 / row.ours_over("stock par_nosync") for row in small_steps]
     return [
         Target("over the floor, step and queue, geometric mean", geometric_mean(over_floor), 1.03),
@@ -42,11 +43,28 @@ def pool_targets(rows: list[Row]) -> list[Target]:
         Target("over each row's best peer, step and queue, geometric mean", geometric_mean(over_peer), 1.00),
         Target("over the floor, 8 threads, worst row", max(row.ours_over("floor") for row in threaded), 1.15),
         Target("speed-up on stock `par_nosync`, step, up to 65,536 keys", geometric_mean(speed_ups), 5, at_least=True),
+        Target("our pool attached, over the floor, step and queue, geometric mean", geometric_mean(attached), 1.03),
     ]
 
 
+def vector_targets(rows: list[Row]) -> list[Target]:
+    step = next(row for row in rows if (row.loop, row.call) == ("step", "vector"))
+    zeroed = step.microseconds["stream_vector, zeroed"]
+    targets = [
+        Target(
+            f"speed-up of a zeroed `stream_vector` on {name}, step", step.microseconds[name] / zeroed, 2, at_least=True
+        )
+        for name in ("stock device_vector", "device_vector on our tree")
+    ]
+    if "RMM device_uvector" in step.microseconds:
+        targets.append(
+            Target("`stream_vector` over RMM's `device_uvector`, step", step.ours_over("RMM device_uvector"), 1)
+        )
+    return targets
+
+
 def evaluate(results: Results) -> list[Target]:
-    targets = pool_targets(results.rows) if results.rows else []
+    targets = pool_targets(results.rows) + vector_targets(results.rows) if results.rows else []
     fallback = fitting_the_cache(scans_and_sorts(results.fallback_rows, "step", "queue", "8 threads"))
     allocations = sum(row.driver_allocations for row in fitting_the_cache(results.rows + results.fallback_rows))
     targets += [

@@ -105,5 +105,5 @@ configure() {
 
 # Ninja's default is two more jobs than cores, and each nvcc takes gigabytes.
 build() {
-  cmake --build "$1" --parallel "$(nproc)"
+  cmake --build "$@" --parallel "$(nproc)"
 }

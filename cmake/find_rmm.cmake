@@ -1,4 +1,4 @@
-# Defines `installed_rmm` if RMM is on CMAKE_PREFIX_PATH, and sets RMM_CCCL_INCLUDES to the CCCL that it came with.
+# Defines `installed_rmm` if RMM is on CMAKE_PREFIX_PATH, and sets RMM_CCCL_INCLUDES to a stock CCCL that suits it.
 # Not find_package(rmm), which would bind RMM to this build's CCCL::CCCL.
 
 find_path(RMM_INCLUDE_DIR rmm/mr/device/pool_memory_resource.hpp)
@@ -18,8 +18,9 @@ target_link_libraries(installed_rmm INTERFACE "${RMM_LIBRARY}" "${RMM_LOGGER_LIB
 # An old-style RPATH also serves RMM's own search for its logger.
 target_link_options(installed_rmm INTERFACE LINKER:--disable-new-dtags)
 
-if(EXISTS "${RMM_INCLUDE_DIR}/rapids/cuda")
-  set(RMM_CCCL_INCLUDES "${RMM_INCLUDE_DIR}/rapids")
-else()
+# RMM's library fixes the releases of CCCL that it can be used with.
+if(CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.1 OR NOT EXISTS "${RMM_INCLUDE_DIR}/rapids/cuda")
   set(RMM_CCCL_INCLUDES ${CCCL_ASYNC_BASE_INCLUDES})
+else()
+  set(RMM_CCCL_INCLUDES "${RMM_INCLUDE_DIR}/rapids")
 endif()

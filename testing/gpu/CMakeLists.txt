@@ -35,6 +35,9 @@ add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
 target_link_libraries(gpu_linking_tests PRIVATE
   scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)
 
+add_gpu_tests(gpu_per_thread_tests linking/per_thread_test.cpp)
+target_link_libraries(gpu_per_thread_tests PRIVATE scan_with_per_thread_stream)
+
 # The docs' table is compiled in, so that the test checks the text that users read.
 set(table "${PROJECT_SOURCE_DIR}/docs/blocking.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
@@ -44,7 +47,7 @@ file(CONFIGURE OUTPUT generated/blocking_table.h @ONLY
 add_gpu_tests(gpu_blocking_tests blocking/blocking_test.cpp blocking/cases_with_result.cu blocking/cases_without_result.cu)
 target_include_directories(gpu_blocking_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
-# RMM is compiled on our tree, with RAPIDS' settings. Its library fixes the release of CCCL that it can be used with.
+# RMM is compiled on our tree, with RAPIDS' settings.
 if(TARGET installed_rmm AND CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.1)
   add_gpu_tests(gpu_rmm_tests rmm/rmm_test.cu)
   target_link_libraries(gpu_rmm_tests PRIVATE installed_rmm)

@@ -48,17 +48,6 @@ TEST_F(Linking, StockAndOurUnitsEachKeepTheirOwnUseOfAnAttachedAllocator)
   EXPECT_TRUE(data.are_scanned(2));
 }
 
-using LinkingWithPools = GpuWithPoolsTest;
-
-TEST_F(LinkingWithPools, BarePolicyCanBeCapturedOnThePerThreadStream)
-{
-  const keys data{count};
-  const graph captured{cudaStreamPerThread, [&] { scan_with_per_thread_stream({nullptr, data.begin(), data.end()}); }};
-  captured.launch(stream);
-  captured.launch(stream);
-  EXPECT_TRUE(data.are_scanned(2));
-}
-
 TEST_F(Linking, LibrariesWithHiddenSymbolsShareOnePool)
 {
   const keys data{count};

@@ -26,7 +26,7 @@ public:
 
   // A resident block has no fence, so only its own stream or a wait for the device can evict it. Its stream may be
   // gone, so residents must leave most of each set, and of the bytes, to others.
-  static constexpr std::size_t largest_resident  = std::size_t{256} << 10U;
+  static constexpr std::size_t largest_resident  = std::size_t{4} << 20U;
   static constexpr std::size_t most_residents    = 128;
   static constexpr std::size_t residents_per_set = ways / 4;
 
@@ -204,12 +204,13 @@ public:
       in_set += slot.resident ? 1 : 0;
     }
     if (record.slot == nullptr || in_set >= residents_per_set || residents_ >= most_residents
-        || (residents_ + 1) * largest_resident > byte_limit_ / 4)
+        || resident_bytes_ + record.footprint > byte_limit_ / 4)
     {
       return false;
     }
     record.slot->resident = true;
     ++residents_;
+    resident_bytes_ += record.footprint;
     return true;
   }
 
@@ -284,6 +285,7 @@ private:
     }
     bytes_ -= record->footprint;
     residents_ -= slot.resident ? 1 : 0;
+    resident_bytes_ -= slot.resident ? record->footprint : 0;
     slot.resident = false;
     slot.record.store(nullptr, std::memory_order_release);
     record->slot = nullptr;
@@ -296,10 +298,11 @@ private:
 
   std::array<slot_set, capacity / ways> sets_{};
   std::size_t byte_limit_;
-  std::size_t bytes_     = 0; // Of all blocks in slots, idle or lent.
-  std::size_t residents_ = 0;
-  std::size_t hand_      = 0;
-  std::size_t way_hand_  = 0;
+  std::size_t bytes_          = 0; // Of all blocks in slots, idle or lent.
+  std::size_t residents_      = 0;
+  std::size_t resident_bytes_ = 0;
+  std::size_t hand_           = 0;
+  std::size_t way_hand_       = 0;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
