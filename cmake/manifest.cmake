@@ -30,8 +30,7 @@ cccl_async_insert(${policies} AT "execute_on_stream_nosync_base :" LINE CCCL_ASY
 cccl_async_replacement(thrust/system/cuda/detail/temporary_buffer.h)
 
 # Attached allocators and resources are used in stream order, and may be attached by pointer.
-cccl_async_hook(${policies} INCLUDE thrust/system/cuda/detail/attached_buffer.h)
-cccl_async_hook(${policies} INCLUDE thrust/system/cuda/detail/attached_pointer.h)
+cccl_async_hook(${policies} INCLUDE thrust/system/cuda/detail/attachments.h)
 
 # Null from any allocator is refused before a launch.
 cccl_async_insert(${allocate} BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/allocator/refuse_null_buffer.h>")

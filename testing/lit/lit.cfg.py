@@ -29,6 +29,8 @@ config.substitutions += [
     ("%{source}", source),
     ("%{tree}", tree),
     ("%{base}", base),
+    ("%{toolkit}", toolkit),
+    ("%{nvrtc}", shlex.join([paths["nvrtc"], f"-Wl,-rpath,{os.path.dirname(paths['nvrtc'])}"])),
     ("%{stock-libcudacxx}", libcudacxx),
     ("%{stock-cub}", cub),
     ("%{stock-thrust}", thrust),

@@ -59,6 +59,25 @@ struct hinted_allocator : synchronous_allocator
   }
 };
 
+// Members that compile only with an allocator's arguments.
+struct forwarding_allocator
+{
+  using value_type = char;
+
+  template <class... Arguments>
+  [[nodiscard]] auto allocate(Arguments... arguments) const
+  {
+    return inner.allocate(arguments...);
+  }
+
+  void deallocate(char* address, std::size_t count) const
+  {
+    inner.deallocate(address, count);
+  }
+
+  synchronous_allocator inner;
+};
+
 struct half_allocator : synchronous_allocator
 {
   using synchronous_allocator::synchronous_allocator;
@@ -170,6 +189,7 @@ void with_each_synchronous_shape(backend& target, cudaStream_t stream, Use use)
   use("minimal allocator", par_nosync(synchronous_allocator{target}).on(stream));
   use("overrides allocate", par_nosync(overriding_allocator{target}).on(stream));
   use("takes a hint", par_nosync(hinted_allocator{target}).on(stream));
+  use("forwards", par_nosync(forwarding_allocator{synchronous_allocator{target}}).on(stream));
   use("half a pair", par_nosync(half_allocator{target}).on(stream));
 
   thrust_resource resource{target};

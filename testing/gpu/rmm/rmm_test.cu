@@ -65,7 +65,7 @@ TEST_F(Rmm, StreamVectorTakesItsResourceAndItsStreamView)
 {
   watched_pool pool;
   using vector = thrust::cuda::stream_vector<int, rmm::device_async_resource_ref>;
-  EXPECT_EQ(vector(100, 7, rmm::cuda_stream_view{stream}, pool).back(), 7);
+  EXPECT_EQ(vector(100, 7, rmm::cuda_stream_view{stream}, pool).to_host()[99], 7);
   EXPECT_EQ(pool.streams, std::vector<cudaStream_t>(2, stream));
 }
 

@@ -70,6 +70,33 @@ TEST_F(AttachedWithPools, LibcudacxxsPoolReturnsWhileTheStreamIsShut)
 }
 #endif
 
+TEST_F(Attached, SynchronousResourceIsFreedOnlyAfterTheStreamsWork)
+{
+  struct synchronous_resource
+  {
+    [[nodiscard]] void* allocate_sync(std::size_t /*bytes*/, std::size_t /*alignment*/) const
+    {
+      return storage.begin();
+    }
+
+    void deallocate_sync(void* /*address*/, std::size_t /*bytes*/, std::size_t /*alignment*/)
+    {
+      freed_early = held != nullptr && held->is_shut();
+    }
+
+    keys storage{100000};
+    const gate* held = nullptr;
+    bool freed_early = true;
+  } resource;
+  const keys data{100000};
+  thrust::inclusive_scan(par_nosync(resource).on(stream), data.begin(), data.end(), data.begin());
+  const gate held{stream, gate::brief};
+  resource.held = &held;
+  thrust::inclusive_scan(par_nosync(&resource).on(stream), data.begin(), data.end(), data.begin());
+  EXPECT_FALSE(resource.freed_early);
+  EXPECT_TRUE(data.are_scanned(2));
+}
+
 TEST_F(Attached, NullIsBadAllocBeforeAnyLaunch)
 {
   struct exhausted final : backend

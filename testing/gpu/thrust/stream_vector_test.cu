@@ -11,6 +11,7 @@
 
 #include <list>
 #include <random>
+#include <thread>
 
 namespace test
 {
@@ -152,8 +153,52 @@ TEST_F(StreamVector, BadInputThrowsAndLosesNothing)
   EXPECT_THROW(vector.resize(SIZE_MAX), std::bad_alloc);
   EXPECT_THROW(vector.assign(1024 * gib, 0), std::bad_alloc);
   EXPECT_THROW(vector.insert(vector.begin(), SIZE_MAX - 1, 0), std::bad_alloc);
-  const graph still_valid{stream, [&] { EXPECT_THROW(static_cast<void>(vector.front()), thrust::system_error); }};
+  const graph still_valid{
+    stream, [&] { EXPECT_THROW(static_cast<void>(static_cast<int>(vector.front())), thrust::system_error); }};
+  const graph also_valid{stream, [&] { EXPECT_THROW((vector = {4, 5}), thrust::system_error); }};
+  EXPECT_THROW((stream_vector<int, cuda::mr::stream_pool*>(1, stream)), std::invalid_argument);
   EXPECT_THAT(contents(vector), ElementsAre(1, 2, 3));
+}
+
+TEST_F(StreamVector, BracesAreElementsAndNeverAStream)
+{
+  EXPECT_THAT(contents(ints{3, 1, 0}), ElementsAre(3, 1, 0));
+  ints vector(2, stream);
+  vector = {};
+  EXPECT_EQ(vector.stream(), stream);
+  vector         = {1, 2, 3};
+  vector.front() = 4;
+  vector.back()  = vector[1];
+  EXPECT_THAT(contents(vector), ElementsAre(4, 2, 2));
+}
+
+TEST_F(StreamVector, AppendingWithinTheCapacityKeepsTheStorage)
+{
+  ints vector(stream);
+  vector.reserve(100);
+  const auto storage = vector.data();
+  vector.insert(vector.end(), 50, 1);
+  vector.push_back(2);
+  vector.assign(100, 3);
+  EXPECT_EQ(vector.data(), storage);
+}
+
+TEST_F(StreamVector, OnAnotherThreadsDefaultStreamIsRefusedUntilMovedAndIsFreedSafely)
+{
+  build(stream);
+  ints moved(1000, 1, cudaStreamPerThread);
+  ints dropped(1000, 1, cudaStreamPerThread);
+  const gate first{cudaStreamPerThread, gate::brief};
+  moved.assign(1000, 2);
+  std::thread{[&] {
+    EXPECT_THROW(static_cast<void>(moved.to_host()), std::logic_error);
+    moved.set_stream(cudaStreamPerThread);
+    EXPECT_THAT(contents(moved), Each(2));
+  }}.join();
+
+  const gate second{cudaStreamPerThread, gate::brief};
+  std::thread{[&] { const ints owner = std::move(dropped); }}.join();
+  EXPECT_FALSE(second.is_shut());
 }
 
 TEST_F(StreamVector, RandomEditsMatchStdVector)

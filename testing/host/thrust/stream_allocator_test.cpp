@@ -54,6 +54,12 @@ TEST_F(StreamAllocator, RebindingKeepsTheStreamWhichDecidesEquality)
   EXPECT_EQ(stream_allocator<int>{}.stream(), cudaStreamLegacy);
 }
 
+TEST_F(StreamAllocator, AttachedToParUsesThePolicysStreamRatherThanItsOwn)
+{
+  borrow_once(thrust::cuda::par(on(other)).on(stream));
+  EXPECT_TRUE(calls.saw_only(stream));
+}
+
 TEST_F(StreamAllocator, SwappedStorageIsFreedOnTheStreamThatAllocatedIt)
 {
   {

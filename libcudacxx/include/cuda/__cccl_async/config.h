@@ -23,6 +23,15 @@
 // Thrust has the no_init tag.
 #define CCCL_ASYNC_DETAIL_HAS_NO_INIT (CCCL_VERSION >= 3001000)
 
+// The C++ library is there, which under NVRTC it is not. Headers that the base includes must do nothing without it.
+#ifdef _CCCL_HOSTED
+#  define CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY _CCCL_HOSTED()
+#elif defined(__CUDACC_RTC__)
+#  define CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY 0
+#else
+#  define CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY 1
+#endif
+
 // The resource properties exist only if the user asks for them.
 #if CCCL_VERSION >= 3001000 || defined(LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 1

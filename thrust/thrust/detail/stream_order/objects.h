@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 // Storage for objects of any type, in stream order, from an allocator or a resource, or a pointer to either.
+// One that is only synchronous is called at once.
 
 #pragma once
 
@@ -17,7 +18,9 @@ namespace detail::stream_order
 // What CUDA's allocations have. Thrust asks for bytes and puts wider types in them, so it must not get less.
 inline constexpr ::std::size_t least_alignment = 256;
 
-[[noreturn]] inline void refuse(::std::size_t count, ::std::size_t size, const char* reason)
+// A template, since a throw outside one is an error under -fno-exceptions even if it is never called.
+template <class = void>
+[[noreturn]] void refuse(::std::size_t count, ::std::size_t size, const char* reason)
 {
   throw system::detail::bad_alloc("cannot allocate " + ::std::to_string(count) + " x " + ::std::to_string(size)
                                   + " bytes: " + reason);
@@ -65,12 +68,20 @@ constexpr ::std::size_t elements_for(::std::size_t bytes) noexcept
 
 template <class X>
 [[nodiscard]] void* allocate_bytes(X& source, ::std::size_t bytes, [[maybe_unused]] ::std::size_t alignment,
-                                   native_stream stream)
+                                   [[maybe_unused]] native_stream stream)
 {
   if constexpr (protocol<X>::is_allocator)
   {
     return stream_order::raw_address(
       stream_order::allocate_async(source, stream_order::elements_for<X>(bytes), stream));
+  }
+  else if constexpr (protocol<X>::is_only_synchronous_resource && offers<allocate_sync_suffixed, X>)
+  {
+    return stream_order::raw_address(source.allocate_sync(bytes, alignment));
+  }
+  else if constexpr (protocol<X>::is_only_synchronous_resource)
+  {
+    return stream_order::raw_address(source.allocate(bytes, alignment));
   }
   else if constexpr (offers<allocate_stream_first, X>)
   {
@@ -84,12 +95,20 @@ template <class X>
 
 template <class X>
 void deallocate_bytes(X& source, void* address, ::std::size_t bytes, [[maybe_unused]] ::std::size_t alignment,
-                      native_stream stream)
+                      [[maybe_unused]] native_stream stream)
 {
   if constexpr (protocol<X>::is_allocator)
   {
     stream_order::deallocate_async(source, pointer_of<X>(static_cast<value_type_of<X>*>(address)),
                                    stream_order::elements_for<X>(bytes), stream);
+  }
+  else if constexpr (protocol<X>::is_only_synchronous_resource && offers<deallocate_sync_suffixed, X>)
+  {
+    source.deallocate_sync(address, bytes, alignment);
+  }
+  else if constexpr (protocol<X>::is_only_synchronous_resource)
+  {
+    source.deallocate(address, bytes, alignment);
   }
   else if constexpr (offers<deallocate_stream_first, X>)
   {

@@ -80,25 +80,52 @@ template <class R>
 using deallocate_stream_first =
   decltype(an<R>().deallocate(an<native_stream>(), an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
 
-template <class X>
-struct protocol
+template <class R>
+using allocate_sync_suffixed = decltype(an<R>().allocate_sync(an<const ::std::size_t>(), an<const ::std::size_t>()));
+
+template <class R>
+using deallocate_sync_suffixed =
+  decltype(an<R>().deallocate_sync(an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+
+template <class R>
+using allocate_sync_plain = decltype(an<R>().allocate(an<const ::std::size_t>(), an<const ::std::size_t>()));
+
+template <class R>
+using deallocate_sync_plain =
+  decltype(an<R>().deallocate(an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+
+// Apart, so that an allocator whose members are forwarding templates is never instantiated with a resource's arguments.
+template <class A>
+struct allocator_protocol
 {
-  static constexpr bool is_allocator = offers<value_type_of, X>;
+  static constexpr bool is_allocator      = true;
+  static constexpr bool allocates_async   = offers<allocate_elements_async, A>;
+  static constexpr bool deallocates_async = offers<deallocate_elements_async, A>;
+  static constexpr bool is_synchronous    = offers<allocate_elements, A> && offers<deallocate_elements, A>;
+};
 
-  static constexpr bool allocates_async = is_allocator
-                                            ? offers<allocate_elements_async, X>
-                                            : offers<allocate_stream_first, X> || offers<allocate_stream_last, X>;
+template <class R>
+struct resource_protocol
+{
+  static constexpr bool is_allocator      = false;
+  static constexpr bool allocates_async   = offers<allocate_stream_first, R> || offers<allocate_stream_last, R>;
+  static constexpr bool deallocates_async = offers<deallocate_stream_first, R> || offers<deallocate_stream_last, R>;
+  static constexpr bool is_synchronous    = (offers<allocate_sync_suffixed, R> && offers<deallocate_sync_suffixed, R>)
+                                            || (offers<allocate_sync_plain, R> && offers<deallocate_sync_plain, R>);
+};
 
-  static constexpr bool deallocates_async = is_allocator
-                                              ? offers<deallocate_elements_async, X>
-                                              : offers<deallocate_stream_first, X> || offers<deallocate_stream_last, X>;
-
-  static constexpr bool is_stream_ordered = allocates_async && deallocates_async;
-
-  static constexpr bool is_synchronous_allocator = offers<deallocate_elements, X> && offers<allocate_elements, X>;
+template <class X,
+          class Kind = ::std::conditional_t<offers<value_type_of, X>, allocator_protocol<X>, resource_protocol<X>>>
+struct protocol : Kind
+{
+  static constexpr bool is_stream_ordered = Kind::allocates_async && Kind::deallocates_async;
 
   // Half a pair, with no synchronous pair to fall back on.
-  static constexpr bool is_incomplete = allocates_async != deallocates_async && !is_synchronous_allocator;
+  static constexpr bool is_incomplete = Kind::allocates_async != Kind::deallocates_async && !Kind::is_synchronous;
+
+  static constexpr bool is_synchronous_allocator = Kind::is_allocator && Kind::is_synchronous;
+  static constexpr bool is_only_synchronous_resource =
+    !Kind::is_allocator && Kind::is_synchronous && !is_stream_ordered;
 };
 
 template <class X>

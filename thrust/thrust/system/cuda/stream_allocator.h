@@ -8,8 +8,11 @@
 #include <thrust/detail/stream_order/objects.h>
 #include <thrust/device_ptr.h>
 #include <thrust/device_reference.h>
+#include <thrust/system/cuda/detail/attached_buffer.h>
 #include <thrust/system/cuda/detail/pooled_buffer.h>
 #include <thrust/system/cuda/execution_policy.h>
+
+#include <stdexcept>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
@@ -34,7 +37,8 @@ struct default_stream_pools
 // `Source` is a stream-ordered allocator or resource reference, or a pointer to an allocator or resource.
 //
 // The calls without a stream use the allocator's own. It travels with the storage when containers are moved or swapped,
-// and constructs and destroys their elements.
+// and constructs and destroys their elements. A device_vector copies and reads on the default stream instead, so
+// there the allocator's must be a blocking stream.
 template <class T, class Source = default_stream_pools>
 class stream_allocator
 {
@@ -68,7 +72,15 @@ public:
   explicit stream_allocator(stream_argument stream, Source source = Source())
       : policy_(::cccl_async::explicit_handle(stream.get(), CCCL_ASYNC_DETAIL_PER_THREAD_UNIT))
       , source_(::std::move(source))
-  {}
+  {
+    if constexpr (::std::is_pointer_v<Source>)
+    {
+      if (source_ == nullptr)
+      {
+        throw ::std::invalid_argument("stream_allocator: the source is a null pointer");
+      }
+    }
+  }
 
   template <class U>
   stream_allocator(const stream_allocator<U, Source>& other)
@@ -134,6 +146,19 @@ private:
 };
 
 } // namespace cuda_cub
+
+// Its plain pair is in the order of its own stream, which need not be the policy's. So `par` must not use that either.
+template <class T, class Source>
+struct detail::stream_order::attachment<cuda_cub::stream_allocator<T, Source>>
+{
+  static constexpr bool used_by_nosync = true;
+  static constexpr bool used_by_par    = true;
+
+  static auto& source(cuda_cub::stream_allocator<T, Source>& attached) noexcept
+  {
+    return attached;
+  }
+};
 
 namespace cuda
 {

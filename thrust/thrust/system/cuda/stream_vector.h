@@ -93,6 +93,11 @@ public:
       : stream_vector(values.begin(), values.end(), stream, source)
   {}
 
+  // On the default stream. Without this, the last 0 of {3, 1, 0} would be taken for a stream.
+  stream_vector(::std::initializer_list<T> values)
+      : stream_vector(values, nullptr)
+  {}
+
   stream_vector(const stream_vector& other, stream_argument stream)
       : stream_vector(stream, other.get_allocator().source())
   {
@@ -104,7 +109,7 @@ public:
   {}
 
   stream_vector(stream_vector&& other) noexcept
-      : buffer_(0, other.get_allocator())
+      : buffer_(0, other.buffer_.unchecked_allocator())
   {
     swap(other);
   }
@@ -127,6 +132,13 @@ public:
   stream_vector& operator=(stream_vector&& other) noexcept
   {
     stream_vector(::std::move(other)).swap(*this);
+    return *this;
+  }
+
+  // Keeps the stream, also for `v = {}`.
+  stream_vector& operator=(::std::initializer_list<T> values)
+  {
+    assign(values.begin(), values.end());
     return *this;
   }
 
@@ -157,13 +169,7 @@ public:
   // Moves the vector to another stream of its device, which is made to follow the old. That may then be destroyed.
   void set_stream(stream_argument next)
   {
-    cudaStream_t handle = allocator_type(next, get_allocator().source()).stream();
-    if (stream_transfer::locate(handle).device != stream_transfer::locate(stream()).device)
-    {
-      throw ::std::invalid_argument("stream_vector::set_stream: the stream belongs to another device");
-    }
-    stream_transfer::order(stream(), handle);
-    buffer_.adopt_stream(handle);
+    buffer_.move_to_stream(next);
   }
 
   [[nodiscard]] allocator_type get_allocator() const
@@ -258,14 +264,24 @@ public:
     return (*this)[index];
   }
 
+  [[nodiscard]] reference front()
+  {
+    return at(0);
+  }
+
   [[nodiscard]] T front() const
   {
     return at(0);
   }
 
+  [[nodiscard]] reference back()
+  {
+    return at(last_index());
+  }
+
   [[nodiscard]] T back() const
   {
-    return at(empty() ? 0 : size() - 1);
+    return at(last_index());
   }
 
   [[nodiscard]] host_vector<T> to_host() const
@@ -315,17 +331,19 @@ public:
 
   void assign(size_type count, const T& value)
   {
-    prepare_assign(count);
-    buffer_.append_constructed(count, construct_copy<T>{value});
+    replace_all(count, true, [&](buffer& to) { to.append_constructed(count, construct_copy<T>{value}); });
   }
 
-  // The range must not be part of this vector. One on the device must be ready in the order of this vector's stream.
+  // The range must not be part of this vector. One on the device is read in the order of this vector's stream, and
+  // must be valid and unchanged then.
   template <class Iterator, if_iterator<Iterator> = 0>
   void assign(Iterator first, Iterator last)
   {
-    const auto& range = buffer::stage(first, last);
-    prepare_assign(range.size());
-    buffer_.append_range(range);
+    const auto& range = buffer_.stage(first, last);
+    // Such elements come from the host through a second allocation, which may fail.
+    constexpr bool allocates =
+      !::std::is_trivially_copyable_v<T> && ::std::is_same_v<decltype(range), const host_vector<T>&>;
+    replace_all(range.size(), !allocates, [&](buffer& to) { to.append_range(range); });
   }
 
   void push_back(const T& value)
@@ -335,10 +353,10 @@ public:
 
   void pop_back()
   {
-    buffer_.truncate(static_cast<size_type>(address_of(empty() ? 0 : size() - 1) - buffer_.data()));
+    buffer_.truncate(static_cast<size_type>(address_of(last_index()) - buffer_.data()));
   }
 
-  // Inserting, and erasing anywhere but at the end, move the elements to new storage.
+  // Inserting or erasing anywhere but at the end moves the elements to new storage.
 
   iterator insert(const_iterator position, size_type count, const T& value)
   {
@@ -354,7 +372,7 @@ public:
   template <class Iterator, if_iterator<Iterator> = 0>
   iterator insert(const_iterator position, Iterator first, Iterator last)
   {
-    const auto& range = buffer::stage(first, last);
+    const auto& range = buffer_.stage(first, last);
     return splice(position, position, range.size(), [&](buffer& to) { to.append_range(range); });
   }
 
@@ -374,6 +392,12 @@ public:
   }
 
 private:
+  // Out of range if there is none.
+  [[nodiscard]] size_type last_index() const noexcept
+  {
+    return empty() ? 0 : size() - 1;
+  }
+
   [[nodiscard]] T* address_of(size_type index) const
   {
     if (index >= size())
@@ -412,13 +436,19 @@ private:
     return count - size();
   }
 
-  void prepare_assign(size_type count)
+  template <class Append>
+  void replace_all(size_type count, bool may_reuse_storage, Append append)
   {
-    if (count > capacity())
+    const allocator_type allocator = get_allocator();
+    if (may_reuse_storage && count <= capacity())
     {
-      buffer(count, get_allocator()).swap(buffer_);
+      clear();
+      append(buffer_);
+      return;
     }
-    clear();
+    buffer result(count, allocator);
+    append(result);
+    buffer_.swap(result);
   }
 
   // Replaces [first, last) with the `added` elements that `append` makes.
@@ -431,10 +461,14 @@ private:
     {
       throw ::std::out_of_range("stream_vector: the range ends before it begins");
     }
-    if (added != 0 || head + tail != size())
+    if (head == size() && added <= capacity() - size())
     {
-      // Saturates, so that the allocator refuses it.
-      buffer result(added > max_size() ? added : head + added + tail, get_allocator());
+      append(buffer_);
+    }
+    else if (added != 0 || head + tail != size())
+    {
+      const size_type needed = added > max_size() ? added : head + added + tail; // Does not wrap.
+      buffer result(needed <= capacity() ? capacity() : (::std::max) (needed, 2 * size()), get_allocator());
       result.append_from_device(buffer_.data(), head);
       append(result);
       result.append_from_device(buffer_.data() + size() - tail, tail);

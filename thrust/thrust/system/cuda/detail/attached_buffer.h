@@ -30,9 +30,9 @@ struct attachment
 {
   using offered = protocol<Attached>;
 
-  static constexpr bool used_by_nosync =
-    ::std::is_pointer_v<Attached> || offered::is_stream_ordered || offered::is_incomplete;
-  static constexpr bool used_by_par = used_by_nosync && !offered::is_synchronous_allocator;
+  static constexpr bool used_by_nosync = ::std::is_pointer_v<Attached> || offered::is_stream_ordered
+                                         || offered::is_incomplete || offered::is_only_synchronous_resource;
+  static constexpr bool used_by_par    = used_by_nosync && !offered::is_synchronous_allocator;
 
   static Attached& source(Attached& attached) noexcept
   {
@@ -69,6 +69,12 @@ void return_attached_buffer(execute_with_allocator<Attached, Base>& policy, Poin
                             ::std::ptrdiff_t count) noexcept
 {
   auto& source = attachment_of<Attached>::source(policy.get_allocator());
+  // Such a resource may assume that its memory is idle. For allocators, stock's behaviour stands.
+  if constexpr (protocol<
+                  ::std::remove_pointer_t<::std::remove_reference_t<decltype(source)>>>::is_only_synchronous_resource)
+  {
+    static_cast<void>(synchronize_stream(policy));
+  }
   stream_order::deallocate_objects(source, stream_order::raw_address(buffer), static_cast<::std::size_t>(count),
                                    get_stream(policy));
 }

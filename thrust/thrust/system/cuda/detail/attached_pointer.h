@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Lets a CUDA policy take a pointer to any allocator or stream-ordered resource.
+// Lets a CUDA policy take a pointer to any allocator or resource.
 //
 // The base wraps every pointer in a thrust::mr::allocator, which compiles only for a thrust::mr::memory_resource.
 // Those keep their wrapper, and the rest are attached as the pointers that they are.
@@ -29,8 +29,7 @@ using as_thrust_resource = decltype(static_cast<const mr::memory_resource<typena
 template <class Pointee>
 inline constexpr bool is_attached_as_pointer =
   !offers<as_thrust_resource, Pointee>
-  && (protocol<Pointee>::allocates_async || protocol<Pointee>::deallocates_async
-      || protocol<Pointee>::is_synchronous_allocator);
+  && (protocol<Pointee>::allocates_async || protocol<Pointee>::deallocates_async || protocol<Pointee>::is_synchronous);
 
 // The base's own answer is read from a policy that has no specialisation.
 template <class>

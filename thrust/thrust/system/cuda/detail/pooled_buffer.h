@@ -19,7 +19,9 @@ namespace cuda_cub
 template <class T>
 using pooled_buffer = ::cuda::std::pair<T*, ::std::ptrdiff_t>;
 
-[[nodiscard]] inline void* allocate_pooled(cudaStream_t stream, const ::cccl_async::request& asked, const char* purpose)
+// A template, since a throw outside one is an error under -fno-exceptions even if it is never called.
+template <class = void>
+[[nodiscard]] void* allocate_pooled(cudaStream_t stream, const ::cccl_async::request& asked, const char* purpose)
 {
   const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
   if (!result.ok())

@@ -10,11 +10,13 @@
 #include <thrust/for_each.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/iterator_traits.h>
+#include <thrust/system/cuda/detail/stream_home.h>
 #include <thrust/system/cuda/detail/stream_transfer.h>
 #include <thrust/system/cuda/stream_allocator.h>
 #include <thrust/uninitialized_copy.h>
 
 #include <new>
+#include <stdexcept>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
@@ -70,11 +72,21 @@ public:
 
   stream_buffer(::std::size_t capacity, const allocator_type& allocator)
       : storage_(capacity, allocator)
+      , home_(capacity != 0 ? stream_home(allocator.stream()) : stream_home())
   {}
 
   ~stream_buffer()
   {
+    if (!home_.is_elsewhere())
+    {
+      truncate(0);
+      return;
+    }
+    static_cast<void>(home_.wait_for_device()); // It fails only if the device has, and then no work runs.
+    const ::cccl_async::context_scope scope{home_.location().context};
+    home_ = {};
     truncate(0);
+    storage_.deallocate();
   }
 
   stream_buffer(const stream_buffer&)            = delete;
@@ -84,17 +96,45 @@ public:
   {
     storage_.swap(other.storage_);
     ::std::swap(size_, other.size_);
+    ::std::swap(home_, other.home_);
   }
 
+  // For queuing work on the elements.
   [[nodiscard]] allocator_type allocator() const
+  {
+    if (home_.is_elsewhere())
+    {
+      throw ::std::logic_error(
+        "stream_vector: it is on the default stream of another thread or device; call set_stream");
+    }
+    return unchecked_allocator();
+  }
+
+  [[nodiscard]] allocator_type unchecked_allocator() const
   {
     return storage_.get_allocator();
   }
 
-  // The caller has ordered the new stream after the old.
-  void adopt_stream(cudaStream_t stream)
+  void move_to_stream(thrust::detail::stream_order::stream_argument stream)
   {
-    storage_.set_allocator(allocator_type(stream, allocator().source()));
+    const allocator_type before = unchecked_allocator();
+    const allocator_type after(stream, before.source());
+    const bool elsewhere = home_.is_elsewhere();
+    const int device     = (elsewhere ? home_.location() : stream_transfer::locate(before.stream())).device;
+    if (capacity() != 0 && stream_transfer::locate(after.stream()).device != device)
+    {
+      throw ::std::invalid_argument("stream_vector::set_stream: the stream belongs to another device");
+    }
+    if (elsewhere)
+    {
+      stream_transfer::check(home_.wait_for_device() ? cudaSuccess : cudaErrorUnknown, "cannot wait for the device");
+    }
+    else
+    {
+      stream_transfer::order(before.stream(), after.stream());
+    }
+    storage_.set_allocator(after);
+    home_ = capacity() != 0 ? stream_home(after.stream()) : stream_home();
   }
 
   [[nodiscard]] execute_on_stream_nosync policy() const
@@ -132,7 +172,7 @@ public:
 
   // Makes a range ready for append_range, with a size: a host range is gathered into one array.
   template <class Iterator>
-  [[nodiscard]] static auto stage(Iterator first, Iterator last)
+  [[nodiscard]] auto stage(Iterator first, Iterator last) const
   {
     if constexpr (::std::is_convertible_v<typename iterator_system<Iterator>::type, cuda_cub::tag>)
     {
@@ -140,6 +180,7 @@ public:
     }
     else
     {
+      stream_transfer::refuse_capture(allocator().stream());
       return host_vector<T>(first, last);
     }
   }
@@ -201,6 +242,7 @@ public:
 private:
   thrust::detail::contiguous_storage<T, allocator_type> storage_;
   ::std::size_t size_ = 0;
+  stream_home home_;
 };
 
 } // namespace cuda_cub

@@ -25,19 +25,25 @@ inline void check(cudaError_t status, const char* what)
   }
 }
 
-// Refuses a capturing stream first, because the graph would keep the host's address and the wait would invalidate it.
+inline constexpr const char* copy_failure = "cannot copy between a stream_vector and the host";
+
+// A graph would keep the host's address, and the wait would invalidate it.
+inline void refuse_capture(cudaStream_t stream)
+{
+  stream_transfer::check(
+    ::cccl_async::inspect_stream(stream).capturing ? cudaErrorStreamCaptureUnsupported : cudaSuccess, copy_failure);
+}
+
 inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaStream_t stream)
 {
   if (bytes == 0)
   {
     return;
   }
-  constexpr const char* what = "cannot copy between a stream_vector and the host";
-  stream_transfer::check(
-    ::cccl_async::inspect_stream(stream).capturing ? cudaErrorStreamCaptureUnsupported : cudaSuccess, what);
+  stream_transfer::refuse_capture(stream);
   const ::cccl_async::relaxed_capture_scope relaxed;
-  stream_transfer::check(::cccl_async::runtime::copy_async(to, from, bytes, stream), what);
-  stream_transfer::check(::cccl_async::runtime::wait_for_stream(stream), what);
+  stream_transfer::check(::cccl_async::runtime::copy_async(to, from, bytes, stream), copy_failure);
+  stream_transfer::check(::cccl_async::runtime::wait_for_stream(stream), copy_failure);
 }
 
 // The bytes of device objects on the host, after the stream's work. They are fit to be copied from, and no more.

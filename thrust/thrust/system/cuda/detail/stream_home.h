@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Remembers which stream a default-stream handle meant. Another thread or device reads the same handle as another.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+
+#include <cuda/__stream_pool/default_pool.h>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+class stream_home
+{
+public:
+  // For storage that no work uses.
+  stream_home() = default;
+
+  explicit stream_home(cudaStream_t stream) noexcept
+  {
+    if (stream != cudaStreamLegacy && stream != cudaStreamPerThread)
+    {
+      return;
+    }
+    if (const ::cccl_async::stream_state state = ::cccl_async::inspect_stream(stream); state.eager())
+    {
+      stream_   = state;
+      location_ = ::cccl_async::locate_stream(state);
+    }
+  }
+
+  // Whether the handle means another stream to the caller. A capturing stream cannot be asked.
+  [[nodiscard]] bool is_elsewhere() const noexcept
+  {
+    if (location_.device < 0)
+    {
+      return false;
+    }
+    const ::cccl_async::stream_state now = ::cccl_async::inspect_stream(stream_.handle);
+    return now.eager() && now.id != stream_.id;
+  }
+
+  [[nodiscard]] const ::cccl_async::stream_location& location() const noexcept
+  {
+    return location_;
+  }
+
+  // The only way to follow a stream that the caller cannot name.
+  [[nodiscard]] bool wait_for_device() const noexcept
+  {
+    const ::cccl_async::relaxed_capture_scope relaxed;
+    cudaError_t status                   = cudaSuccess;
+    const ::cccl_async::pool* const pool = ::cccl_async::default_pool(location_.device, status);
+    return pool != nullptr && pool->memory().wait_for_device();
+  }
+
+private:
+  ::cccl_async::stream_state stream_{};
+  ::cccl_async::stream_location location_;
+};
+
+} // namespace cuda_cub
+THRUST_NAMESPACE_END
