@@ -40,4 +40,4 @@ cccl_async_insert(${allocate} BEFORE "< cnt" LINE "  detail::refuse_null_buffer<
 cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
   BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/stream_order/allocator_calls.h>")
 cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
-  BEFORE "using other" LINE "  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS(Alloc)")
+  BEFORE "using other" LINE "  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")

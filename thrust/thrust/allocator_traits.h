@@ -44,14 +44,15 @@ struct is_stream_ordered_allocator : ::std::bool_constant<is_stream_ordered_allo
 template <class Allocator>
 struct allocator_traits : detail::stream_order::base_traits<Allocator>
 {
-  using pointer   = typename detail::stream_order::base_traits<Allocator>::pointer;
-  using size_type = typename detail::stream_order::base_traits<Allocator>::size_type;
+  using allocator_type = Allocator;
+  using pointer        = typename detail::stream_order::base_traits<Allocator>::pointer;
+  using size_type      = typename detail::stream_order::base_traits<Allocator>::size_type;
 
   template <class U>
   using rebind_traits =
     allocator_traits<typename detail::stream_order::base_traits<Allocator>::template rebind_alloc<U>>;
 
-  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS(Allocator)
+  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()
 };
 
 THRUST_NAMESPACE_END

@@ -9,7 +9,7 @@
 
 void UNIT_NAME(const scan_job& job)
 {
-  const auto [stream, first, last, attached] = job;
+  auto [stream, first, last, attached] = job;
   if (attached != nullptr)
   {
     thrust::inclusive_scan(thrust::cuda::par_nosync(*attached).on(stream), first, last, first);

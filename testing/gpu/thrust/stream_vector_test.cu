@@ -218,17 +218,23 @@ TEST_F(StreamVector, RandomEditsMatchStdVector)
       switch (kind)
       {
         case 0:
-          return target.resize(count);
+          target.resize(count);
+          break;
         case 1:
-          return target.resize(count, edit);
+          target.resize(count, edit);
+          break;
         case 2:
-          return target.push_back(edit);
+          target.push_back(edit);
+          break;
         case 3:
-          return static_cast<void>(target.insert(target.begin() + first, count, edit));
+          target.insert(target.begin() + first, count, edit);
+          break;
         case 4:
-          return static_cast<void>(target.erase(target.begin() + first, target.begin() + last));
+          target.erase(target.begin() + first, target.begin() + last);
+          break;
         default:
-          return target.shrink_to_fit();
+          target.shrink_to_fit();
+          break;
       }
     };
     apply(vector);

@@ -48,15 +48,15 @@ void deallocate_async(A& allocator, pointer_of<A> address, Size count, [[maybe_u
 THRUST_NAMESPACE_END
 
 // The members that make a traits class stream-ordered. A macro, because the base's class takes it as one inserted line.
-#define CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS(Allocator)                                                             \
+#define CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()                                                                      \
   template <class = void>                                                                                              \
-  [[nodiscard]] static pointer allocate_async(Allocator& allocator, size_type count,                                   \
+  [[nodiscard]] static pointer allocate_async(allocator_type& allocator, size_type count,                              \
                                               THRUST_NS_QUALIFIER::detail::stream_order::stream_argument stream)       \
   {                                                                                                                    \
     return THRUST_NS_QUALIFIER::detail::stream_order::allocate_async(allocator, count, stream.get());                  \
   }                                                                                                                    \
   template <class = void>                                                                                              \
-  static void deallocate_async(Allocator& allocator, pointer address, size_type count,                                 \
+  static void deallocate_async(allocator_type& allocator, pointer address, size_type count,                            \
                                THRUST_NS_QUALIFIER::detail::stream_order::stream_argument stream) noexcept             \
   {                                                                                                                    \
     THRUST_NS_QUALIFIER::detail::stream_order::deallocate_async(allocator, address, count, stream.get());              \
