@@ -104,7 +104,7 @@ endfunction()
 # Sets CCCL_ASYNC_BASE_INCLUDES, _VERSION, _PACKAGES and _LICENSE_FILE.
 function(cccl_async_find_base)
   if(CCCL_ASYNC_BASE)
-    get_filename_component(base "${CCCL_ASYNC_BASE}" ABSOLUTE)
+    get_filename_component(base "${CCCL_ASYNC_BASE}" REALPATH)
   else()
     _cccl_async_find_toolkit(base)
   endif()
