@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 SOURCE = Path(__file__).with_name("sort_file.cu")
-ROUNDS = 7
+ROUNDS = 12
 
 
 def processor_seconds(nvcc: str, includes: list[str]) -> float:

@@ -49,6 +49,13 @@
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 #endif
 
+// For one-line wrappers, which GCC would not inline into the slow paths, and would compile one by one instead.
+#ifdef _MSC_VER
+#  define CCCL_ASYNC_DETAIL_WRAPPER inline
+#else
+#  define CCCL_ASYNC_DETAIL_WRAPPER __attribute__((always_inline)) inline
+#endif
+
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE
 #  define CCCL_ASYNC_DETAIL_ABI_TAG

@@ -68,26 +68,26 @@ private:
   std::atomic<void*> address_{nullptr}; // Relaxed: every thread finds the same address, and it publishes no data.
 };
 
-inline const char* error_text(cudaError_t status) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER const char* error_text(cudaError_t status) noexcept
 {
   return cudaGetErrorString(status);
 }
 
 // Devices
 
-inline cudaError_t supports_pools(int device, int& supported) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t supports_pools(int device, int& supported) noexcept
 {
   return consumed(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
 }
 
-inline cudaError_t total_memory(int device, std::size_t& bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t total_memory(int device, std::size_t& bytes) noexcept
 {
   static driver_function<std::size_t*, int> call{"cuDeviceTotalMem"};
   return call(&bytes, device);
 }
 
 // Of the current context's device.
-inline cudaError_t free_memory(std::size_t& bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_memory(std::size_t& bytes) noexcept
 {
   std::size_t total = 0;
   return consumed(cudaMemGetInfo(&bytes, &total));
@@ -95,7 +95,7 @@ inline cudaError_t free_memory(std::size_t& bytes) noexcept
 
 // Contexts
 
-inline cudaError_t start_primary_context(int device) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t start_primary_context(int device) noexcept
 {
   return consumed(cudaInitDevice(device, 0, 0));
 }
@@ -119,26 +119,26 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t primary_context(int device, conte
   return status == cudaSuccess ? release(device) : status;
 }
 
-inline cudaError_t context_id(context of, unsigned long long& id) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t context_id(context of, unsigned long long& id) noexcept
 {
   static driver_function<context, unsigned long long*> call{"cuCtxGetId"};
   return call(of, &id);
 }
 
-inline cudaError_t push_context(context pushed) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t push_context(context pushed) noexcept
 {
   static driver_function<context> call{"cuCtxPushCurrent"};
   return call(pushed);
 }
 
-inline cudaError_t pop_context() noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t pop_context() noexcept
 {
   static driver_function<context*> call{"cuCtxPopCurrent"};
   context popped = nullptr;
   return call(&popped);
 }
 
-inline cudaError_t current_device(int& device) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t current_device(int& device) noexcept
 {
   static driver_function<int*> call{"cuCtxGetDevice"};
   return call(&device);
@@ -162,13 +162,13 @@ inline cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexce
 }
 
 // Unlike cudaStreamGetDevice, allowed on a capturing stream.
-inline cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
 {
   static driver_function<cudaStream_t, context*> call{"cuStreamGetCtx"};
   return call(stream, &owner);
 }
 
-inline cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
 {
   return consumed(cudaThreadExchangeStreamCaptureMode(&mode));
 }
@@ -198,13 +198,13 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t notify_after_graph(cudaStream_t s
   return consumed(status);
 }
 
-inline cudaError_t wait_for_stream(cudaStream_t stream) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_stream(cudaStream_t stream) noexcept
 {
   return consumed(cudaStreamSynchronize(stream));
 }
 
 // Has the driver start its thread for host functions in the current context, by queuing one that does nothing.
-inline cudaError_t start_callback_thread() noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
 {
   cudaStream_t stream = nullptr;
   cudaError_t status  = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
@@ -218,36 +218,36 @@ inline cudaError_t start_callback_thread() noexcept
 
 // Events
 
-inline cudaError_t create_event(cudaEvent_t& event) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t create_event(cudaEvent_t& event) noexcept
 {
   return consumed(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
-inline cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
 {
   return consumed(cudaEventRecord(event, stream));
 }
 
-inline cudaError_t query_event(cudaEvent_t event) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t query_event(cudaEvent_t event) noexcept
 {
   const cudaError_t status = cudaEventQuery(event);
   return status == cudaErrorNotReady ? status : consumed(status);
 }
 
 // The stream waits, and the host does not.
-inline cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
 {
   return consumed(cudaStreamWaitEvent(stream, event, 0));
 }
 
-inline cudaError_t destroy_event(cudaEvent_t event) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_event(cudaEvent_t event) noexcept
 {
   return consumed(cudaEventDestroy(event));
 }
 
 // Memory
 
-inline cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
 {
   cudaMemPoolProps properties{};
   properties.allocType     = cudaMemAllocationTypePinned;
@@ -256,59 +256,61 @@ inline cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
   return consumed(cudaMemPoolCreate(&pool, &properties));
 }
 
-inline cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
 {
   return consumed(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
 }
 
-inline cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
 {
   return consumed(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes));
 }
 
-inline cudaError_t trim_pool(cudaMemPool_t pool) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t trim_pool(cudaMemPool_t pool) noexcept
 {
   return consumed(cudaMemPoolTrimTo(pool, 0));
 }
 
-inline cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
 {
   return consumed(cudaMemPoolDestroy(pool));
 }
 
-inline cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool,
+                                                     cudaStream_t stream) noexcept
 {
   return consumed(cudaMallocFromPoolAsync(&address, bytes, pool, stream));
 }
 
-inline cudaError_t free_async(void* address, cudaStream_t stream) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_async(void* address, cudaStream_t stream) noexcept
 {
   return consumed(cudaFreeAsync(address, stream));
 }
 
-inline cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t copy_async(void* to, const void* from, std::size_t bytes,
+                                                 cudaStream_t stream) noexcept
 {
   return consumed(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }
 
-inline cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMalloc(&address, bytes));
 }
 
 // Waits for the device if the memory is from allocate_sync, and does not if it is from a pool.
-inline cudaError_t free_sync(void* address) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_sync(void* address) noexcept
 {
   return consumed(cudaFree(address));
 }
 
-inline cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMallocHost(&address, bytes));
 }
 
 // Waits for the device.
-inline cudaError_t free_pinned(void* address) noexcept
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_pinned(void* address) noexcept
 {
   return consumed(cudaFreeHost(address));
 }

@@ -75,7 +75,7 @@ public:
 
   // Moves the blocks that `selected` picks to another list.
   template <class Selected>
-  void move_to(block_list& destination, Selected selected) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void move_to(block_list& destination, Selected selected) noexcept
   {
     block_list rest;
     while (block* const record = pop())

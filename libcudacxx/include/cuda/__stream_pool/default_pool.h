@@ -13,7 +13,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 CCCL_ASYNC_DETAIL_PROCESS_WIDE inline per_device<pool> default_pools;
 
 // Null on failure, with the reason in `status`.
-[[nodiscard]] inline pool* default_pool(int device, cudaError_t& status) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline pool* default_pool(int device, cudaError_t& status) noexcept
 {
   status = device >= 0 && device < max_devices ? cudaSuccess : cudaErrorInvalidDevice;
   if (status != cudaSuccess)

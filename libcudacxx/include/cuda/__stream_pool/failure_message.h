@@ -7,6 +7,7 @@
 #include <cuda/__stream_pool/pool.h>
 
 #include <array>
+#include <cstdarg>
 #include <cstdio>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -15,18 +16,22 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // Fixed storage, because the host may be out of memory too.
 using message = std::array<char, 400>;
 
-template <std::size_t Size = message{}.size(), class... Args>
-[[nodiscard]] std::array<char, Size> formatted(const char* format, Args... args) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message
+formatted(const char* format, ...) noexcept // NOLINT(modernize-avoid-variadic-functions): compiles once.
 {
-  std::array<char, Size> text{};
-  return std::snprintf(text.data(), Size, format, args...) >= 0 ? text : std::array<char, Size>{};
+  message text;
+  std::va_list arguments;
+  va_start(arguments, format);
+  const int length = std::vsnprintf(text.data(), text.size(), format, arguments);
+  va_end(arguments);
+  return length >= 0 ? text : message{};
 }
 
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 64> size_text(std::size_t bytes) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message size_text(std::size_t bytes) noexcept
 {
   if (bytes < 1024)
   {
-    return formatted<64>("%zu B", bytes);
+    return formatted("%zu B", bytes);
   }
   const char* prefix = "KMGTPE";
   double value       = static_cast<double>(bytes) / 1024;
@@ -34,11 +39,11 @@ template <std::size_t Size = message{}.size(), class... Args>
   {
     value /= 1024;
   }
-  return formatted<64>("%.1f %ciB", value, *prefix);
+  return formatted("%.1f %ciB", value, *prefix);
 }
 
 // " on device 0 (3.1 GiB free, pool holds 0 B)", or as much of it as can be found out.
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 192> device_text(pool& owner) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message device_text(pool& owner) noexcept
 {
   const relaxed_capture_scope relaxed;
   const device_memory& memory = owner.memory();
@@ -46,20 +51,20 @@ template <std::size_t Size = message{}.size(), class... Args>
   std::size_t free_bytes      = 0;
   if (memory.free_bytes(free_bytes) != cudaSuccess)
   {
-    return formatted<192>(" on device %d", memory.device());
+    return formatted(" on device %d", memory.device());
   }
-  return formatted<192>(" on device %d (%s free, pool holds %s)", memory.device(), size_text(free_bytes).data(),
-                        size_text(held).data());
+  return formatted(" on device %d (%s free, pool holds %s)", memory.device(), size_text(free_bytes).data(),
+                   size_text(held).data());
 }
 
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline std::array<char, 192> reason_text(const request& asked,
-                                                                                   const outcome& result) noexcept
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message reason_text(const request& asked,
+                                                                     const outcome& result) noexcept
 {
   const char* reason = "";
   switch (result.reason)
   {
     case refusal::bad_alignment:
-      return formatted<192>("the alignment, %zu, is not a power of two below 2^62", asked.alignment);
+      return formatted("the alignment, %zu, is not a power of two below 2^62", asked.alignment);
     case refusal::size_overflow:
       reason = "the size overflows";
       break;
@@ -75,16 +80,15 @@ template <std::size_t Size = message{}.size(), class... Args>
       reason = runtime::error_text(result.status);
       break;
   }
-  return formatted<192>("%s", reason);
+  return formatted("%s", reason);
 }
 
 [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message describe_failure(const request& asked, const char* purpose,
                                                                           const outcome& result) noexcept
 {
-  const auto size  = asked.bytes() == request::too_large
-                       ? formatted<64>("%zu x %zu bytes", asked.count, asked.element_bytes)
-                       : size_text(asked.bytes());
-  const auto where = result.refused_by != nullptr ? device_text(*result.refused_by) : std::array<char, 192>{};
+  const auto size = asked.bytes() == request::too_large ? formatted("%zu x %zu bytes", asked.count, asked.element_bytes)
+                                                        : size_text(asked.bytes());
+  const auto where = result.refused_by != nullptr ? device_text(*result.refused_by) : message{};
   return formatted("cannot allocate %s of %s%s: %s", size.data(), purpose, where.data(),
                    reason_text(asked, result).data());
 }

@@ -9,20 +9,22 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline bool create_fence(block& freed) noexcept
+{
+  const context_scope scope{freed.context};
+  cudaEvent_t fence = nullptr;
+  if (scope.status() != cudaSuccess || runtime::create_event(fence) != cudaSuccess)
+  {
+    return false;
+  }
+  freed.fence = fence;
+  return true;
+}
+
 // Puts the block's fence after the work on `stream`, which is in the block's context.
 [[nodiscard]] inline bool place_fence(block& freed, cudaStream_t stream) noexcept
 {
-  if (freed.fence == nullptr)
-  {
-    const context_scope scope{freed.context};
-    cudaEvent_t fence = nullptr;
-    if (scope.status() != cudaSuccess || runtime::create_event(fence) != cudaSuccess)
-    {
-      return false;
-    }
-    freed.fence = fence;
-  }
-  return runtime::record_event(freed.fence, stream) == cudaSuccess;
+  return (freed.fence != nullptr || create_fence(freed)) && runtime::record_event(freed.fence, stream) == cudaSuccess;
 }
 
 // Does not wait. The block's context must not have been reset.

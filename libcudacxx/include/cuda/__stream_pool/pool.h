@@ -150,7 +150,7 @@ public:
 
 private:
   // The cache gets a small part of the retention, since the driver cannot reclaim it for other allocators.
-  explicit pool(const device_memory::properties& opened) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH explicit pool(const device_memory::properties& opened) noexcept
       : ledger_(opened.retention() / 8)
       , memory_(opened)
   {}

@@ -8,8 +8,11 @@
 #include <thrust/detail/stream_order/allocator_calls.h>
 #include <thrust/system/detail/bad_alloc.h>
 
+#include <cuda/__cccl_async/config.h>
+
+#include <array>
 #include <cstdint>
-#include <string>
+#include <cstdio>
 
 THRUST_NAMESPACE_BEGIN
 namespace detail::stream_order
@@ -20,10 +23,12 @@ inline constexpr ::std::size_t least_alignment = 256;
 
 // A template, since a throw outside one is an error under -fno-exceptions even if it is never called.
 template <class = void>
-[[noreturn]] void refuse(::std::size_t count, ::std::size_t size, const char* reason)
+[[noreturn]] CCCL_ASYNC_DETAIL_SLOW_PATH void refuse(::std::size_t count, ::std::size_t size, const char* reason)
 {
-  throw system::detail::bad_alloc("cannot allocate " + ::std::to_string(count) + " x " + ::std::to_string(size)
-                                  + " bytes: " + reason);
+  ::std::array<char, 200> text{};
+  static_cast<void>(
+    ::std::snprintf(text.data(), text.size(), "cannot allocate %zu x %zu bytes: %s", count, size, reason));
+  throw system::detail::bad_alloc(text.data());
 }
 
 template <class Fancy>

@@ -19,14 +19,21 @@ namespace cuda_cub
 template <class T>
 using pooled_buffer = ::cuda::std::pair<T*, ::std::ptrdiff_t>;
 
-// A template, since a throw outside one is an error under -fno-exceptions even if it is never called.
+// These two are templates, since under -fno-exceptions a throw outside one is an error even if it is never called.
+template <class = void>
+[[noreturn]] CCCL_ASYNC_DETAIL_SLOW_PATH void throw_refusal(const ::cccl_async::request& asked, const char* purpose,
+                                                            const ::cccl_async::outcome& result)
+{
+  throw system::detail::bad_alloc(::cccl_async::describe_failure(asked, purpose, result).data());
+}
+
 template <class = void>
 [[nodiscard]] void* allocate_pooled(cudaStream_t stream, const ::cccl_async::request& asked, const char* purpose)
 {
   const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
   if (!result.ok())
   {
-    throw system::detail::bad_alloc(::cccl_async::describe_failure(asked, purpose, result).data());
+    cuda_cub::throw_refusal(asked, purpose, result);
   }
   return result.address;
 }
