@@ -91,7 +91,8 @@ function(_cccl_async_find_license out headers)
   endif()
   # Wheels and toolkits keep the licence well above the headers, under names that cannot be another project's.
   _cccl_async_find_nearby(license "${headers}" 4
-    cccl/LICENSE *cuda_cccl*-info/licenses/* dist-info/*cuda_cccl*/licenses/* EULA.txt share/doc/libthrust-dev/copyright)
+    cccl/LICENSE *cuda_cccl*-info/licenses/* dist-info/*cuda_cccl*/licenses/* EULA.txt
+    share/doc/cuda-cccl*/copyright share/licenses/cuda-cccl*/* share/doc/libthrust-dev/copyright)
   if(EXISTS "${headers}/../cub/cub/version.cuh" OR NOT license)
     _cccl_async_find_nearby(license "${headers}" 2 LICENSE*)
   endif()

@@ -40,3 +40,7 @@ tbb = [f"-isystem{paths['tbb_include']}", paths["tbb"], f"-Wl,-rpath,{os.path.di
 config.substitutions.append(("%{tbb}", shlex.join(tbb)))
 if os.path.exists(paths["tbb_include"]) and os.path.exists(paths["tbb"]):
     config.available_features.add("tbb")
+
+# Some container images strip it from the toolkit.
+if paths["base_license"]:
+    config.available_features.add("base-license")
