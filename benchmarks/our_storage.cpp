@@ -9,45 +9,55 @@ namespace bench
 namespace
 {
 
-class our_pool final : public storage
+template <class Resource>
+class our_resource final : public storage
 {
+public:
+  template <class Argument>
+  explicit our_resource(Argument&& argument)
+      : resource_(std::forward<Argument>(argument))
+  {}
+
+private:
   void* allocate(const lane& on, std::size_t bytes) override
   {
-    return pool_.allocate(on.stream, bytes);
+    return resource_.allocate(on.stream, bytes);
   }
 
   void deallocate(const lane& on, void* address, std::size_t bytes) override
   {
-    pool_.deallocate(on.stream, address, bytes);
+    resource_.deallocate(on.stream, address, bytes);
   }
 
-  cuda::mr::stream_pool_ref pool_ = cuda::mr::default_stream_pool(0);
+  Resource resource_;
 };
 
 // The layer under the cache, which holds the branch. Beside the bare driver pool it shows what the branch costs.
 // One allocation at a time.
 class our_choice final : public storage
 {
-  static cccl_async::device_memory::properties open()
+public:
+  our_choice()
   {
-    cccl_async::device_memory::properties opened;
-    check(cccl_async::device_memory::open(0, cccl_async::mode::automatic, opened));
-    return opened;
+    check(memory_.choose_path(false, SIZE_MAX));
   }
 
+private:
   void* allocate(const lane& on, std::size_t bytes) override
   {
-    block_.source = memory_.has_pool() ? cccl_async::origin::driver_pool : cccl_async::origin::cuda_malloc;
-    check(memory_.allocate(block_, bytes, cccl_async::driver_alignment, on.stream, memory_.primary_context()));
+    block_.source = memory_.uses_pool() ? cccl_async::origin::driver_pool : cccl_async::origin::cuda_malloc;
+    const cccl_async::stream_state stream{on.stream, 0, false, cudaSuccess};
+    check(memory_.allocate(block_, bytes, cccl_async::driver_alignment, &stream, memory_.primary_context()));
     return block_.address;
   }
 
   void deallocate(const lane& on, void* /*address*/, std::size_t /*bytes*/) override
   {
-    check(cccl_async::device_memory::free_in_order(block_, on.stream));
+    check(memory_.free_in_order(block_, {on.stream, 0, false, cudaSuccess}));
+    memory_.write_off(block_);
   }
 
-  cccl_async::device_memory memory_{open()};
+  cccl_async::device_memory memory_{0, SIZE_MAX};
   cccl_async::block block_;
 };
 
@@ -55,7 +65,12 @@ class our_choice final : public storage
 
 std::unique_ptr<storage> make_our_pool()
 {
-  return std::make_unique<our_pool>();
+  return std::make_unique<our_resource<cuda::mr::stream_pool_ref>>(cuda::mr::default_stream_pool(0));
+}
+
+std::unique_ptr<storage> make_our_workspace(std::size_t bytes)
+{
+  return std::make_unique<our_resource<cuda::mr::workspace>>(bytes);
 }
 
 std::unique_ptr<storage> make_our_choice()

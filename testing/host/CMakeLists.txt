@@ -3,7 +3,7 @@
 set(CCCL_ASYNC_HOST_SANITIZERS "address,undefined;thread" CACHE STRING
   "The host tests are built once for each of these -fsanitize values. `none` is a plain build.")
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../conformance/*.cpp)
 foreach(sanitizer IN LISTS CCCL_ASYNC_HOST_SANITIZERS)
   string(REGEX REPLACE ",.*" "" name "${sanitizer}")
   set(target host_tests_${name})

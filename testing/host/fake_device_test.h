@@ -32,6 +32,7 @@ protected:
   void TearDown() override
   {
     EXPECT_THAT(gpu.take_faults(), ::testing::IsEmpty());
+    EXPECT_EQ(fake::ranges().open, 0);
   }
 
   cudaStream_t new_stream()
@@ -46,6 +47,15 @@ protected:
     gpu.use(on, address, bytes);
     pool.deallocate(on, address, bytes);
     return address;
+  }
+
+  // Fills the cache with blocks that are still busy on streams of their own.
+  void fill_cache(cuda::mr::stream_pool_ref pool)
+  {
+    for (std::size_t cached = 0; cached < cache_limit; cached += largest_cached)
+    {
+      use_once(pool, new_stream(), largest_cached);
+    }
   }
 
   fake::gpu& gpu = fake::gpu::instance();

@@ -44,7 +44,7 @@ public:
   {
     frees.push_back(stream);
     EXPECT_EQ(live_[address].first, bytes);
-    EXPECT_TRUE(streams_may_change || live_[address].second == stream);
+    EXPECT_EQ(live_[address].second, stream);
     live_.erase(address);
     upstream_->deallocate(address, bytes, stream);
   }
@@ -57,8 +57,7 @@ public:
 
   std::vector<call> allocations;
   std::vector<call> frees;
-  std::size_t last_bytes  = 0;
-  bool streams_may_change = false;
+  std::size_t last_bytes = 0;
 
 private:
   backend* upstream_;

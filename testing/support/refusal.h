@@ -10,15 +10,15 @@
 namespace test
 {
 
-// The message of the std::bad_alloc that `call` throws, or "no exception".
-template <class Call>
+// The message of the `Error` that `call` throws, or "no exception".
+template <class Error = std::bad_alloc, class Call>
 std::string refusal_of(Call call)
 {
   try
   {
     static_cast<void>(call());
   }
-  catch (const std::bad_alloc& error)
+  catch (const Error& error)
   {
     return error.what();
   }

@@ -1,29 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "gpu/support/gpu_test.h"
+#include "gpu/support/memory.h"
 
 #include <cstdint>
+#include <thread>
 
 namespace test
 {
 namespace
 {
-
-void* use_once(cuda::mr::stream_pool_ref pool, cudaStream_t stream, std::size_t bytes, std::size_t alignment = 256)
-{
-  void* const block = pool.allocate(stream, bytes, alignment);
-  check(cudaMemsetAsync(block, 1, bytes, stream));
-  pool.deallocate(stream, block, bytes, alignment);
-  return block;
-}
-
-std::size_t free_memory()
-{
-  std::size_t free_bytes = 0;
-  std::size_t total      = 0;
-  check(cudaMemGetInfo(&free_bytes, &total));
-  return free_bytes;
-}
 
 using Pool = GpuTest;
 
@@ -37,6 +23,18 @@ TEST_F(Pool, RecycledStreamHandleDoesNotReuseBusyBlock)
 
   const stream_owner second = make_stream();
   EXPECT_NE(use_once(default_pool(), second.get(), mib), busy);
+  EXPECT_TRUE(held.is_shut());
+}
+
+TEST_F(Pool, PerThreadStreamsShareAHandleButNoBlock)
+{
+  void* const mine = use_once(default_pool(), cudaStreamPerThread, mib);
+  const gate held{cudaStreamPerThread};
+  EXPECT_EQ(use_once(default_pool(), cudaStreamPerThread, mib), mine);
+  std::thread{[&] {
+    EXPECT_NE(use_once(default_pool(), cudaStreamPerThread, mib), mine);
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  }}.join();
   EXPECT_TRUE(held.is_shut());
 }
 
@@ -70,6 +68,7 @@ TEST_F(Pool, OverAlignedBlocksAreAlignedAndWhole)
 TEST_F(Pool, DevicesDefaultPoolIsUntouched)
 {
   use_once(default_pool(), stream, mib);
+  default_pool().trim();
   cudaMemPool_t theirs = nullptr;
   if (cudaDeviceGetDefaultMemPool(&theirs, 0) != cudaSuccess)
   {
@@ -105,23 +104,21 @@ TEST_F(WholeDevice, IdleMemoryIsGivenUpBeforeRefusing)
     use_once(pool, other.get(), bytes);
   }
   use_once(pool, other.get(), available / 64);
-  ASSERT_GT(pool.statistics().cached_bytes, available / 2048);
+  ASSERT_EQ(pool.statistics().cached_bytes > available / 2048, pool.settings().caching);
 
   EXPECT_NE(use_once(pool, stream, available - available / 2048), nullptr);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   EXPECT_THAT(refusal_of([&] { return use_once(pool, stream, available + 64 * mib); }), HasSubstr("out of memory"));
 }
 
 // The pool frees busy blocks after these waits, so they must be real ones.
 TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
 {
-  cudaError_t status = cudaSuccess;
-  const std::unique_ptr<cccl_async::pool> pool{cccl_async::pool::create(0, status)};
   const auto waits_for = [&](stream_owner busy) {
     const gate held{busy.get(), gate::brief};
     busy.reset();
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    const cccl_async::relaxed_capture_scope relaxed;
-    const bool waited    = pool->memory().wait_for_device() && !held.is_shut();
+    const bool waited    = cccl_async::wait_for_device(0) && !held.is_shut();
     cudaGraph_t survivor = nullptr;
     check(cudaStreamEndCapture(stream, &survivor));
     check(cudaGraphDestroy(survivor));

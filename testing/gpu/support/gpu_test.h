@@ -22,6 +22,12 @@ namespace test
 
 using ::testing::HasSubstr;
 
+inline int device_count()
+{
+  int devices = 0;
+  return cudaGetDeviceCount(&devices) == cudaSuccess ? devices : 0;
+}
+
 inline cuda::mr::stream_pool& default_pool()
 {
   return cuda::mr::default_stream_pool(0);
@@ -46,8 +52,7 @@ class GpuTest : public ::testing::Test
 protected:
   void SetUp() override
   {
-    int devices = 0;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
+    if (device_count() == 0)
     {
       GTEST_SKIP() << "no GPU";
     }
@@ -85,10 +90,20 @@ protected:
   }
 };
 
+// Set by ci/sanitize. The tool takes memory and time of its own, and gives each test a process.
+inline bool under_a_tool()
+{
+  return std::getenv("CCCL_ASYNC_TEST_UNDER_TOOL") != nullptr;
+}
+
 // Runs `passes()` in a process of its own, which has made no pool yet, and expects true and a clean exit.
 template <class Passes>
 void expect_in_new_process(Passes passes)
 {
+  if (under_a_tool())
+  {
+    std::exit(passes() ? 0 : 1);
+  }
   EXPECT_EXIT(std::exit(passes() ? 0 : 1), ::testing::ExitedWithCode(0), "");
 }
 

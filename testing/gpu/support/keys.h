@@ -62,11 +62,6 @@ public:
     return copy;
   }
 
-  [[nodiscard]] const std::vector<unsigned>& original() const
-  {
-    return original_;
-  }
-
   [[nodiscard]] bool are_sorted() const
   {
     std::vector<unsigned> expected = original_;

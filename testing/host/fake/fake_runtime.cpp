@@ -27,13 +27,29 @@ cudaError_t call(Body body)
 }
 
 // For the calls that a global-mode capture forbids to every thread that is not in relaxed mode.
+void forbid_in_capture(gpu& model)
+{
+  model.fault_unless(model.open_captures == 0 || capture_mode == cudaStreamCaptureModeRelaxed,
+                     "a call invalidates a capture");
+}
+
 template <class Body>
 cudaError_t call_unsafe_in_capture(Body body)
 {
   return call([&](gpu& model) {
-    model.fault_unless(model.open_captures == 0 || capture_mode == cudaStreamCaptureModeRelaxed,
-                       "a call invalidates a capture");
+    forbid_in_capture(model);
     return body(model);
+  });
+}
+
+template <class Body>
+cudaError_t call_on_pool(cudaMemPool_t handle, Body body)
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    auto& pool = *reinterpret_cast<fake::pool*>(handle);
+    model.fault_unless(!pool.destroyed, "a destroyed pool is used");
+    body(pool);
+    return cudaSuccess;
   });
 }
 
@@ -71,11 +87,6 @@ fake::stream& live_stream(cudaStream_t handle)
   return stream;
 }
 
-fake::device& device_of(cudaMemPool_t pool)
-{
-  return *reinterpret_cast<fake::device*>(pool);
-}
-
 fake::allocation* allocation_at(gpu& model, void* address)
 {
   const auto found = model.allocations.find(address);
@@ -91,6 +102,16 @@ const char* error_text(cudaError_t status) noexcept
   return cudaGetErrorString(status);
 }
 
+void mark_range(const char* name) noexcept
+{
+  fake::range_log& log = fake::ranges();
+  log.open += name != nullptr ? 1 : -1;
+  if (name != nullptr)
+  {
+    log.names.emplace_back(name);
+  }
+}
+
 cudaError_t supports_pools(int device, int& supported) noexcept
 {
   return call_on_device(device, [&](fake::device& found) { supported = found.has_pools ? 1 : 0; });
@@ -99,6 +120,15 @@ cudaError_t supports_pools(int device, int& supported) noexcept
 cudaError_t total_memory(int device, std::size_t& bytes) noexcept
 {
   return call_on_device(device, [&](fake::device& found) { bytes = found.total_bytes; });
+}
+
+// Always the newest.
+cudaError_t selected_device(int& device) noexcept
+{
+  return call([&](gpu& model) {
+    device = model.devices.back().number;
+    return cudaSuccess;
+  });
 }
 
 cudaError_t free_memory(std::size_t& bytes) noexcept
@@ -152,7 +182,7 @@ cudaError_t current_device(int& device) noexcept
 
 cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept
 {
-  const bool capturing = live_stream(stream).capturing.load(std::memory_order_relaxed);
+  const bool capturing = live_stream(stream).capture.load(std::memory_order_relaxed) != 0;
   status               = capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   return gpu::instance().injected();
 }
@@ -160,7 +190,8 @@ cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status)
 cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept
 {
   const fake::stream& found = live_stream(stream);
-  gpu::instance().fault_unless(!found.capturing.load(std::memory_order_relaxed), "a capturing stream is asked its id");
+  gpu::instance().fault_unless(found.capture.load(std::memory_order_relaxed) == 0,
+                               "a capturing stream is asked its id");
   id = found.id;
   return gpu::instance().injected();
 }
@@ -171,6 +202,29 @@ cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
     owner = live_stream(stream).owner;
     return cudaSuccess;
   });
+}
+
+bool is_green(cudaStream_t stream) noexcept
+{
+  const fake::context* const owner = live_stream(stream).owner;
+  return owner != owner->owner->primary;
+}
+
+cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexcept
+{
+  id = live_stream(stream).capture;
+  return gpu::instance().injected();
+}
+
+// The model has no nodes, so callers must assume the worst.
+cudaGraphNode_t last_captured_node(cudaStream_t /*stream*/) noexcept
+{
+  return nullptr;
+}
+
+cudaGraphNode_t node_before(cudaGraphNode_t /*node*/) noexcept
+{
+  return nullptr;
 }
 
 cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
@@ -187,6 +241,41 @@ cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* a
   });
 }
 
+cudaError_t create_stream(cudaStream_t& stream) noexcept
+{
+  return call([&](gpu& model) {
+    stream = model.make_stream(*context_stack.back());
+    ++context_stack.back()->owner->own_streams;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t destroy_stream(cudaStream_t stream) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    --live_stream(stream).owner->owner->own_streams;
+    gpu::destroy_stream(stream);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t query_stream(cudaStream_t stream) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    const fake::stream& asked = live_stream(stream);
+    return asked.finished == asked.queued ? cudaSuccess : cudaErrorNotReady;
+  });
+}
+
+cudaError_t wait_for_stream(cudaStream_t stream) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    ++live_stream(stream).owner->owner->waits;
+    model.advance(gpu::now_on(live_stream(stream)), true);
+    return cudaSuccess;
+  });
+}
+
 cudaError_t start_callback_thread() noexcept
 {
   return call([](gpu& /*model*/) { return cudaSuccess; });
@@ -195,7 +284,7 @@ cudaError_t start_callback_thread() noexcept
 cudaError_t create_event(cudaEvent_t& event) noexcept
 {
   return call([&](gpu& model) {
-    auto* const created = new (std::nothrow) fake::event{context_stack.back(), {}};
+    auto* const created = new (std::nothrow) fake::event{context_stack.back(), 0, {}};
     model.events.insert(created);
     event = reinterpret_cast<cudaEvent_t>(created);
     return cudaSuccess;
@@ -205,19 +294,34 @@ cudaError_t create_event(cudaEvent_t& event) noexcept
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
 {
   return call_on_event(event, [&](gpu& model, fake::event& found) {
-    const fake::stream& on = live_stream(stream);
-    model.fault_unless(on.owner == found.owner && !on.capturing, "an event is recorded on the wrong stream");
-    found.recorded = {&on, on.queued};
+    fake::stream& on = live_stream(stream);
+    model.fault_unless(on.owner == found.owner, "an event is recorded on a stream of another context");
+    found.capture  = on.capture;
+    found.recorded = gpu::now_on(on);
     return cudaSuccess;
   });
 }
 
 cudaError_t query_event(cudaEvent_t event) noexcept
 {
+  if (const auto& hook = gpu::instance().before_query)
+  {
+    hook();
+  }
   return call_on_event(event, [](gpu& model, fake::event& found) {
-    model.fault_unless(model.open_captures == 0 || capture_mode == cudaStreamCaptureModeRelaxed,
-                       "a query invalidates a capture");
-    return found.recorded.passed() ? cudaSuccess : cudaErrorNotReady;
+    forbid_in_capture(model);
+    model.fault_unless(found.capture == 0, "a captured event is queried");
+    const auto passed = [](const auto& point) { return fake::mark{point.first, point.second}.passed(); };
+    return std::all_of(found.recorded.begin(), found.recorded.end(), passed) ? cudaSuccess : cudaErrorNotReady;
+  });
+}
+
+cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
+{
+  return call_on_event(event, [&](gpu& model, fake::event& found) {
+    model.fault_unless(found.capture == live_stream(stream).capture, "a wait crosses the edge of a capture");
+    gpu::follow(live_stream(stream), found.recorded);
+    return cudaSuccess;
   });
 }
 
@@ -235,53 +339,46 @@ cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept
   return call_unsafe_in_capture([&](gpu& model) {
     fake::device& found = *std::next(model.devices.begin(), device);
     model.fault_unless(found.has_pools, "a pool is made on a device without pools");
-    ++found.pools;
-    pool = reinterpret_cast<cudaMemPool_t>(&found);
+    pool = found.pools.emplace_back(fake::pool{&found}).handle();
     return cudaSuccess;
   });
 }
 
 cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
 {
-  return call_unsafe_in_capture([&](gpu& /*model*/) {
-    device_of(pool).release_threshold = bytes;
-    return cudaSuccess;
-  });
+  return call_on_pool(pool, [&](fake::pool& found) { found.release_threshold = bytes; });
 }
 
 cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
 {
-  return call([&](gpu& model) {
-    bytes = 0;
-    for (const auto& [address, record] : model.allocations)
-    {
-      bytes += record.owner == &device_of(pool) && record.from == fake::source::pool ? record.bytes : 0;
-    }
-    return cudaSuccess;
-  });
+  return call_on_pool(pool, [&](fake::pool& found) { bytes = found.reserved_bytes(); });
 }
 
-cudaError_t trim_pool(cudaMemPool_t /*pool*/) noexcept
+cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& writable) noexcept
 {
-  return call_unsafe_in_capture([](gpu& /*model*/) { return cudaSuccess; });
+  return call_on_pool(pool, [&](fake::pool& found) { writable = found.owner->number == device; });
+}
+
+cudaError_t trim_pool(cudaMemPool_t pool) noexcept
+{
+  return call_on_pool(pool, [](fake::pool& found) { found.idle_bytes = 0; });
 }
 
 cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
 {
-  return call_unsafe_in_capture([&](gpu& /*model*/) {
-    --device_of(pool).pools;
-    return cudaSuccess;
-  });
+  return call_on_pool(pool, [](fake::pool& found) { found.destroyed = true; });
 }
 
 cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept
 {
-  return call_unsafe_in_capture([&](gpu& model) {
-    const fake::stream& on = live_stream(stream);
-    model.fault_unless(on.owner->owner == &device_of(pool), "a stream allocates from another device's pool");
-    address = model.allocate(device_of(pool), bytes, on.capturing ? fake::source::graph : fake::source::pool);
-    return address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
+  const cudaError_t status = call_on_pool(pool, [&](fake::pool& found) {
+    gpu& model       = gpu::instance();
+    fake::stream& on = live_stream(stream);
+    model.fault_unless(on.owner->owner == found.owner, "a stream allocates from another device's pool");
+    address =
+      on.capture != 0 ? model.allocate(*found.owner, bytes, fake::source::graph) : model.allocate(found, bytes, on);
   });
+  return status == cudaSuccess && address == nullptr ? cudaErrorMemoryAllocation : status;
 }
 
 cudaError_t free_async(void* address, cudaStream_t stream) noexcept
@@ -289,13 +386,13 @@ cudaError_t free_async(void* address, cudaStream_t stream) noexcept
   return call_unsafe_in_capture([&](gpu& model) {
     fake::stream& on              = live_stream(stream);
     fake::allocation* const freed = allocation_at(model, address);
-    if (freed == nullptr || (on.capturing && freed->from != fake::source::graph))
+    if (freed == nullptr || (on.capture != 0 && freed->from != fake::source::graph))
     {
       return cudaErrorInvalidValue;
     }
     model.fault_unless(freed->from != fake::source::cuda_malloc, "cudaMalloc memory is freed to a pool");
-    model.fault_unless(freed->last_use.on == &on || freed->last_use.passed(), "a free overtakes another stream's work");
-    freed->queued_free = {&on, ++on.queued};
+    model.fault_unless(freed->is_free_for(&on), "a free overtakes another stream's work");
+    model.queue_free(address, on);
     return cudaSuccess;
   });
 }
@@ -321,7 +418,7 @@ cudaError_t free_sync(void* address) noexcept
       ++freed->owner->waits;
       model.drain(*freed->owner);
     }
-    model.fault_unless(freed->last_use.passed(), "busy memory is freed at once");
+    model.fault_unless(freed->is_free_for(nullptr), "busy memory is freed at once");
     model.release(address);
     return cudaSuccess;
   });

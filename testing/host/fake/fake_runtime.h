@@ -22,9 +22,11 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
 using context = fake::context*;
 
 const char* error_text(cudaError_t status) noexcept;
+void mark_range(const char* name) noexcept;
 
 cudaError_t supports_pools(int device, int& supported) noexcept;
 cudaError_t total_memory(int device, std::size_t& bytes) noexcept;
+cudaError_t selected_device(int& device) noexcept;
 cudaError_t free_memory(std::size_t& bytes) noexcept;
 
 cudaError_t start_primary_context(int device) noexcept;
@@ -37,18 +39,28 @@ cudaError_t current_device(int& device) noexcept;
 cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept;
 cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept;
 cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept;
+bool is_green(cudaStream_t stream) noexcept;
+cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexcept;
+cudaGraphNode_t last_captured_node(cudaStream_t stream) noexcept;
+cudaGraphNode_t node_before(cudaGraphNode_t node) noexcept;
 cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept;
 cudaError_t notify_after_graph(cudaStream_t stream, cudaHostFn_t notify, void* argument) noexcept;
+cudaError_t create_stream(cudaStream_t& stream) noexcept;
+cudaError_t destroy_stream(cudaStream_t stream) noexcept;
+cudaError_t query_stream(cudaStream_t stream) noexcept;
+cudaError_t wait_for_stream(cudaStream_t stream) noexcept;
 cudaError_t start_callback_thread() noexcept;
 
 cudaError_t create_event(cudaEvent_t& event) noexcept;
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept;
 cudaError_t query_event(cudaEvent_t event) noexcept;
+cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept;
 cudaError_t destroy_event(cudaEvent_t event) noexcept;
 
 cudaError_t create_pool(int device, cudaMemPool_t& pool) noexcept;
 cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept;
 cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept;
+cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& writable) noexcept;
 cudaError_t trim_pool(cudaMemPool_t pool) noexcept;
 cudaError_t destroy_pool(cudaMemPool_t pool) noexcept;
 cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept;

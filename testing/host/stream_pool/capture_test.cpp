@@ -70,6 +70,18 @@ TEST_P(EitherCapture, BlocksLeftToDestroyedGraphsDoNotPileUp)
   EXPECT_LE(device.used_bytes, cache_limit + mib);
 }
 
+TEST_P(EitherCapture, GreenContextsBlockIsReleasedAfterItsGraph)
+{
+  cudaStream_t green = gpu.add_stream(gpu.add_context(device));
+  void* const block  = pool.allocate(green, kib);
+  gpu.use(green, block);
+  gpu.begin_capture(green);
+  pool.deallocate(green, block, kib);
+  gpu.end_capture(green);
+  gpu.destroy_graph(green);
+  EXPECT_EQ(pool.trim(), kib);
+}
+
 TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
 {
   cudaStream_t capturing = new_stream();

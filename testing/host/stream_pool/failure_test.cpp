@@ -2,7 +2,7 @@
 
 #include "fake_device_test.h"
 
-#include <optional>
+#include <memory>
 
 namespace test
 {
@@ -12,8 +12,8 @@ namespace
 class Failure : public EitherDeviceTest
 {
 protected:
-  // Goes through a miss, a hit, a large block, eviction, exhaustion, capture and synchronous memory. Any step may be
-  // refused.
+  // Goes through a miss, a hit, a large block, eviction, exhaustion, capture, a trim and synchronous memory. Any step
+  // may be refused.
   void take_every_path(cuda::mr::stream_pool_ref subject)
   {
     const auto attempt = [&](cudaStream_t on, std::size_t bytes) {
@@ -35,6 +35,8 @@ protected:
     gpu.begin_capture(stream);
     attempt(stream, kib);
     gpu.end_capture(stream);
+    attempt(new_stream(), 100 * mib);
+    subject.trim();
     refusal_of([&] {
       subject.deallocate_sync(subject.allocate_sync(kib), kib);
       return 0;
@@ -44,9 +46,9 @@ protected:
   // Whether the failure was reached.
   bool run_with_failure(long successes, cudaError_t status)
   {
-    std::optional<cuda::mr::stream_pool> subject;
+    std::unique_ptr<cuda::mr::stream_pool> subject;
     gpu.fail_after(successes, status);
-    refusal_of([&] { return &subject.emplace(device.number); });
+    refusal_of([&] { subject = std::make_unique<cuda::mr::stream_pool>(device.number); });
     if (subject)
     {
       take_every_path(*subject);

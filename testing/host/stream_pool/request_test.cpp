@@ -62,7 +62,7 @@ TEST_P(Request, ExhaustionSaysWhatWasAskedAndWhatWasFree)
   void* const hog = pool.allocate(stream, 768 * mib);
   EXPECT_THAT(refusal_of([&] { return pool.allocate(stream, 512 * mib); }),
               HasSubstr("cannot allocate 512.0 MiB of memory on device " + std::to_string(device.number)
-                        + " (256.0 MiB free, pool holds " + (GetParam() ? "768.0 MiB)" : "0 B)")));
+                        + " (256.0 MiB free, pool holds 768.0 MiB)"));
   pool.deallocate(stream, hog, 768 * mib);
 }
 

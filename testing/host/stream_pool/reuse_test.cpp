@@ -149,7 +149,7 @@ TEST_P(Reuse, DestroyingAPoolReturnsAllItsMemory)
     use_once(own, new_stream(), 100 * kib);
   }
   EXPECT_EQ(device.used_bytes, 0);
-  EXPECT_EQ(device.pools, GetParam() ? 1 : 0); // The fixture's.
+  EXPECT_EQ(device.live_pools(), GetParam() ? 1 : 0); // The fixture's.
 }
 
 TEST_P(Reuse, OtherContextsGoStraightToTheDriver)

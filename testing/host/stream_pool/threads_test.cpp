@@ -3,6 +3,7 @@
 #include "fake_device_test.h"
 #include "support/threads.h"
 
+#include <future>
 #include <random>
 
 namespace test
@@ -65,15 +66,39 @@ TEST_P(Threads, EvictingEachOthersBlocksNeverShareOne)
   EXPECT_LE(device.used_bytes, cache_limit);
 }
 
+TEST_P(Threads, WarmCallFinishesWhileAnotherThreadHoldsThePoolsLock)
+{
+  void* const warm = use_once(pool, stream, kib);
+  for (int made = 0; made < 3; ++made)
+  {
+    use_once(pool, new_stream(), largest_cached);
+  }
+  std::future<void*> call;
+  auto finished    = std::future_status::deferred;
+  gpu.before_query = [&] { // The evictor asks under the lock.
+    if (!call.valid())
+    {
+      call     = std::async(std::launch::async, [&] { return use_once(pool, stream, kib); });
+      finished = call.wait_for(std::chrono::seconds{10});
+    }
+  };
+  cudaStream_t missing = new_stream();
+  void* const block    = pool.allocate(missing, largest_cached);
+  gpu.before_query     = nullptr;
+  ASSERT_EQ(finished, std::future_status::ready);
+  EXPECT_EQ(call.get(), warm);
+  pool.deallocate(missing, block, largest_cached);
+}
+
 TEST_P(Threads, RacingForTheDefaultPoolMakeOne)
 {
-  const int pools_before = device.pools;
+  const long pools_before = device.live_pools();
   std::vector<const cuda::mr::stream_pool*> seen(threads);
   on_threads(threads, [&](int thread) {
     seen[static_cast<std::size_t>(thread)] = &cuda::mr::default_stream_pool(device.number);
   });
   EXPECT_THAT(seen, ::testing::Each(seen.front()));
-  EXPECT_EQ(device.pools - pools_before, GetParam() ? 1 : 0);
+  EXPECT_EQ(device.live_pools() - pools_before, GetParam() ? 1 : 0);
 }
 
 } // namespace

@@ -18,7 +18,7 @@ TEST_F(CallerShapes, SynchronousOnesKeepTheirOwnAllocationAndFree)
     EXPECT_EQ(calls.allocations.size(), before + 1) << name;
     EXPECT_TRUE(calls.saw_only({})) << name;
   });
-  EXPECT_EQ(device.pools, 0);
+  EXPECT_EQ(device.live_pools(), 0);
 }
 
 TEST_F(CallerShapes, StatefulLvalueIsHeldByReferenceAndByPointer)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The pool is a stream-ordered resource by the base's own definition, with or without 3.0's experimental macro.
+// The pool and the workspace are stream-ordered resources by the base's own definition, with or without 3.0's
+// experimental macro.
 //
 // RUN: %{cxx} -fsyntax-only %s
 // RUN: %{cxx} -fsyntax-only %s -DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE
@@ -31,5 +32,6 @@ constexpr bool stream_ordered_with = cuda::mr::resource_with<Resource, Property>
 
 static_assert(stream_ordered_with<stream_pool, cuda::mr::device_accessible>);
 static_assert(stream_ordered_with<stream_pool_ref, cuda::mr::device_accessible>);
+static_assert(stream_ordered_with<cuda::mr::workspace, cuda::mr::device_accessible>);
 static_assert(!stream_ordered_with<stream_pool, cuda::mr::host_accessible>);
 #endif

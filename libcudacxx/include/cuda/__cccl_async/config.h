@@ -39,6 +39,16 @@
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 0
 #endif
 
+// NVTX 3 is there and not switched off. Under nvcc CUB includes it anyway. Other files are spared its compile time, and
+// its clash with NVTX 2.
+#if defined(CCCL_DISABLE_NVTX) || defined(NVTX_DISABLE) || !defined(__NVCC__) || defined(__NVCOMPILER)
+#  define CCCL_ASYNC_DETAIL_HAS_NVTX 0
+#elif __has_include(<nvtx3/nvToolsExt.h>)
+#  define CCCL_ASYNC_DETAIL_HAS_NVTX 1
+#else
+#  define CCCL_ASYNC_DETAIL_HAS_NVTX 0
+#endif
+
 // Marks a function that a cache hit never calls. GCC would otherwise spend a tenth of a Thrust file's compile time on
 // optimising code whose own time goes to the driver. Not `noinline`, which GCC warns of on an inline function.
 #ifdef _MSC_VER
@@ -62,13 +72,14 @@
 #else
 // One instance for all shared libraries, also under -fvisibility=hidden.
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
-#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async")))
+// For what uses that state from another namespace, so that the linker cannot take another release's copy of it.
+#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi2")))
 #endif
 
 // Process-wide state lives here, outside CCCL's ABI namespaces, which differ with the release and the -arch list.
 // Libraries built with different releases of cccl-async share it, so any change of its layout or meaning needs a new
-// number.
-#define CCCL_ASYNC_DETAIL_ABI abi1
+// number, here and in the tag above.
+#define CCCL_ASYNC_DETAIL_ABI abi2
 
 namespace cccl_async
 {

@@ -5,9 +5,11 @@
 #pragma once
 
 #include <cuda/__cccl_async/config.h>
+#include <cuda/__cccl_async/nvtx.h>
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -30,10 +32,11 @@ inline cudaError_t consumed(cudaError_t status) noexcept
 }
 
 // Looks a driver function up through the runtime, so that programs need no -lcuda.
-CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t find_driver_function(const char* name, void*& address) noexcept
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t find_driver_function(const char* name, [[maybe_unused]] unsigned version,
+                                                                    void*& address) noexcept
 {
 #if CUDART_VERSION >= 12050
-  const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableLegacyStream);
+  const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream);
 #else
   const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream);
 #endif
@@ -44,8 +47,9 @@ template <class... Args>
 class driver_function
 {
 public:
-  constexpr explicit driver_function(const char* name) noexcept
+  constexpr explicit driver_function(const char* name, unsigned version = 12000) noexcept
       : name_(name)
+      , version_(version)
   {}
 
   cudaError_t operator()(Args... args) noexcept
@@ -53,7 +57,7 @@ public:
     void* address = address_.load(std::memory_order_relaxed);
     if (address == nullptr)
     {
-      if (const cudaError_t status = find_driver_function(name_, address); status != cudaSuccess)
+      if (const cudaError_t status = find_driver_function(name_, version_, address); status != cudaSuccess)
       {
         return status;
       }
@@ -65,6 +69,7 @@ public:
 
 private:
   const char* name_;
+  unsigned version_;
   std::atomic<void*> address_{nullptr}; // Relaxed: every thread finds the same address, and it publishes no data.
 };
 
@@ -84,6 +89,12 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t total_memory(int device, std::size_t& byte
 {
   static driver_function<std::size_t*, int> call{"cuDeviceTotalMem"};
   return call(&bytes, device);
+}
+
+// The runtime's current device, which a thread has even before it has a context.
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t selected_device(int& device) noexcept
+{
+  return consumed(cudaGetDevice(&device));
 }
 
 // Of the current context's device.
@@ -168,6 +179,43 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t stream_context(cudaStream_t stream, contex
   return call(stream, &owner);
 }
 
+// Whether the stream is a green context's, which is a part of the primary context. Older drivers have none.
+CCCL_ASYNC_DETAIL_WRAPPER bool is_green(cudaStream_t stream) noexcept
+{
+  static driver_function<cudaStream_t, context*> call{"cuStreamGetGreenCtx", 12040};
+  context green = nullptr;
+  return call(stream, &green) == cudaSuccess && green != nullptr;
+}
+
+// Fails with cudaErrorStreamCaptureInvalidated if the capture will yield no graph.
+inline cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexcept
+{
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status        = consumed(cudaStreamGetCaptureInfo(stream, &capture, &id));
+  return status == cudaSuccess && capture != cudaStreamCaptureStatusActive ? cudaErrorStreamCaptureInvalidated : status;
+}
+
+// These two give null unless there is exactly one. The driver's signatures are the same in every release.
+inline cudaGraphNode_t last_captured_node(cudaStream_t stream) noexcept
+{
+  static driver_function<cudaStream_t, cudaStreamCaptureStatus*, unsigned long long*, cudaGraph_t*,
+                         const cudaGraphNode_t**, std::size_t*>
+    call{"cuStreamGetCaptureInfo"};
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaGraphNode_t* nodes    = nullptr;
+  std::size_t count               = 0;
+  const cudaError_t status        = call(stream, &capture, nullptr, nullptr, &nodes, &count);
+  return status == cudaSuccess && capture == cudaStreamCaptureStatusActive && count == 1 ? *nodes : nullptr;
+}
+
+inline cudaGraphNode_t node_before(cudaGraphNode_t node) noexcept
+{
+  static driver_function<cudaGraphNode_t, cudaGraphNode_t*, std::size_t*> call{"cuGraphNodeGetDependencies"};
+  std::array<cudaGraphNode_t, 2> before{};
+  std::size_t count = before.size();
+  return call(node, before.data(), &count) == cudaSuccess && count == 1 ? before[0] : nullptr;
+}
+
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
 {
   return consumed(cudaThreadExchangeStreamCaptureMode(&mode));
@@ -198,6 +246,22 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t notify_after_graph(cudaStream_t s
   return consumed(status);
 }
 
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t create_stream(cudaStream_t& stream) noexcept
+{
+  return consumed(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+}
+
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_stream(cudaStream_t stream) noexcept
+{
+  return consumed(cudaStreamDestroy(stream));
+}
+
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t query_stream(cudaStream_t stream) noexcept
+{
+  const cudaError_t status = cudaStreamQuery(stream);
+  return status == cudaErrorNotReady ? status : consumed(status);
+}
+
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_stream(cudaStream_t stream) noexcept
 {
   return consumed(cudaStreamSynchronize(stream));
@@ -207,13 +271,14 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_stream(cudaStream_t stream) noexc
 CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
 {
   cudaStream_t stream = nullptr;
-  cudaError_t status  = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaError_t status  = create_stream(stream);
   if (status == cudaSuccess)
   {
-    status = cudaLaunchHostFunc(stream, std::free, nullptr); // Not code of ours, which may be unloaded before it runs.
-    static_cast<void>(cudaStreamDestroy(stream));
+    // Not code of ours, which may be unloaded before it runs.
+    status = consumed(cudaLaunchHostFunc(stream, std::free, nullptr));
+    destroy_stream(stream);
   }
-  return consumed(status);
+  return status;
 }
 
 // Events
@@ -264,6 +329,17 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t set_release_threshold(cudaMemPool_t pool, 
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
 {
   return consumed(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes));
+}
+
+inline cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& writable) noexcept
+{
+  cudaMemLocation location{};
+  location.type             = cudaMemLocationTypeDevice;
+  location.id               = device;
+  cudaMemAccessFlags access = cudaMemAccessFlagsProtNone;
+  const cudaError_t status  = consumed(cudaMemPoolGetAccess(&access, pool, &location));
+  writable                  = access == cudaMemAccessFlagsProtReadWrite;
+  return status;
 }
 
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t trim_pool(cudaMemPool_t pool) noexcept

@@ -68,4 +68,15 @@ private:
   cudaError_t status_;
 };
 
+// An event can be recorded only on streams of its own context. On failure `event` is unchanged.
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t create_event_in(runtime::context context,
+                                                                             cudaEvent_t& event) noexcept
+{
+  const context_scope scope{context};
+  cudaEvent_t created      = nullptr;
+  const cudaError_t status = scope.status() == cudaSuccess ? runtime::create_event(created) : scope.status();
+  event                    = status == cudaSuccess ? created : event;
+  return status;
+}
+
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/runtime.h>
+#include <cuda/__cccl_async/context_stamp.h>
 
 #include <atomic>
 #include <cstddef>
@@ -33,14 +33,14 @@ struct block
   origin source         = origin::driver_pool;
   bool cacheable        = false;
 
-  // Set for blocks of the device's primary context, whose id changes with cudaDeviceReset. The handle of any other
-  // context may dangle, so it is not kept.
-  runtime::context context      = nullptr;
-  unsigned long long context_id = 0;
+  // Set for blocks of the device's primary context. The handle of any other may dangle, so it is not kept.
+  context_stamp home;
+  bool waitable = false; // Whether wait_for_device covers its context.
 
   // Marks the block's last use, so that it can be evicted when its stream is gone.
-  cudaEvent_t fence = nullptr;
-  unsigned reuses   = 0;
+  cudaEvent_t fence              = nullptr;
+  unsigned reuses                = 0;
+  unsigned long long last_stream = 0; // Whose cache it is in.
 
   unsigned failed_frees = 0;
 
@@ -73,16 +73,9 @@ public:
     return first;
   }
 
-  // Moves the blocks that `selected` picks to another list.
-  template <class Selected>
-  CCCL_ASYNC_DETAIL_SLOW_PATH void move_to(block_list& destination, Selected selected) noexcept
+  [[nodiscard]] const block* first() const noexcept
   {
-    block_list rest;
-    while (block* const record = pop())
-    {
-      (selected(*record) ? destination : rest).push(*record);
-    }
-    *this = rest;
+    return head_;
   }
 
   [[nodiscard]] bool empty() const noexcept

@@ -56,6 +56,7 @@ struct alignas(64) cache_slot
   std::atomic<std::size_t> bytes{0};
   std::atomic<block*> record{nullptr};
 
+  std::atomic<std::size_t> hits{0}; // Relaxed. Counted here, so that streams share no counter.
   std::atomic<bool> recently_used{false}; // Relaxed: only a hint to the evictor.
   bool resident = false; // Guarded by the pool's mutex.
 };

@@ -12,6 +12,18 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 
 CCCL_ASYNC_DETAIL_PROCESS_WIDE inline per_device<pool> default_pools;
 
+// Takes the calls of devices that the user has given another resource. Its code is compiled only where that is done.
+struct resource_router
+{
+  // The first two return false to leave the call to the default pool.
+  bool (*allocate)(const stream_state& stream, const request& asked, outcome& result);
+  bool (*deallocate)(const stream_state& stream, void* address) noexcept;
+  bool (*serves)(int device) noexcept;
+};
+
+// Null unless a resource is set, or memory from one is out. Release and acquire publish the router's state.
+CCCL_ASYNC_DETAIL_PROCESS_WIDE inline std::atomic<const resource_router*> active_router{nullptr};
+
 // Null on failure, with the reason in `status`.
 [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline pool* default_pool(int device, cudaError_t& status) noexcept
 {
@@ -50,9 +62,11 @@ CCCL_ASYNC_DETAIL_PROCESS_WIDE inline per_device<pool> default_pools;
 CCCL_ASYNC_DETAIL_SLOW_PATH inline void deallocate_to_any_default_pool(const stream_state& stream,
                                                                        void* address) noexcept
 {
-  for (int device = 0; device < max_devices; ++device)
+  // The stream's device comes first: after a reset, another's pool may have a stale record of the same address.
+  const int nearest = locate_stream(stream).device;
+  for (int turn = 0; turn < max_devices; ++turn)
   {
-    pool* const candidate = default_pools.find(device);
+    pool* const candidate = default_pools.find((turn + (nearest > 0 ? nearest : 0)) % max_devices);
     if (candidate != nullptr && candidate->deallocate(stream, address))
     {
       return;
@@ -66,17 +80,28 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void deallocate_to_any_default_pool(const str
   }
 }
 
-[[nodiscard]] inline outcome allocate_from_default_pool(const stream_state& stream, const request& asked) noexcept
+// Throws only what a resource of the user's throws.
+[[nodiscard]] inline outcome allocate_by_default(const stream_state& stream, const request& asked)
 {
+  const resource_router* const router = active_router.load(std::memory_order_acquire);
+  if (outcome routed; router != nullptr && router->allocate(stream, asked, routed))
+  {
+    return routed;
+  }
   pool* const guess  = last_default_pool();
   void* const reused = guess != nullptr ? guess->try_reuse(stream, asked) : nullptr;
   return reused != nullptr ? outcome{reused} : allocate_on_device_of(stream, asked);
 }
 
-inline void deallocate_to_default_pool(const stream_state& stream, void* address) noexcept
+inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
 {
+  const resource_router* const router = active_router.load(std::memory_order_acquire);
+  if (address == nullptr || (router != nullptr && router->deallocate(stream, address)))
+  {
+    return;
+  }
   pool* const guess = last_default_pool();
-  if (address != nullptr && (guess == nullptr || !guess->deallocate(stream, address)))
+  if (guess == nullptr || !guess->try_return(stream, address))
   {
     deallocate_to_any_default_pool(stream, address);
   }

@@ -1,69 +1,52 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// One device's memory as the driver offers it: a private pool where there are pools, and cudaMalloc.
+// One device's memory as the driver offers it: a pool where there are pools, and cudaMalloc.
 
 #pragma once
 
-#include <cuda/__stream_pool/block.h>
-#include <cuda/__stream_pool/context_fate.h>
-#include <cuda/__stream_pool/mode.h>
+#include <cuda/__stream_pool/driver_pool.h>
+#include <cuda/__stream_pool/pool_path.h>
+#include <cuda/__stream_pool/request.h>
+#include <cuda/__stream_pool/slow_path.h>
 
 #include <atomic>
-#include <cstdint>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// The driver aligns every allocation to this.
-inline constexpr std::size_t driver_alignment = 256;
-
-// Thread-safe. Callers hold a relaxed_capture_scope.
+// Thread-safe, except that only one thread at a time may call `choose_path`. Callers hold a relaxed_capture_scope.
 class device_memory
 {
 public:
-  struct properties
-  {
-    int device              = 0;
-    std::size_t total_bytes = 0;
-    cudaMemPool_t pool      = nullptr; // Null where the device has no pools, or the user chose to do without.
-
-    // How much idle memory the driver pool keeps across a wait.
-    [[nodiscard]] std::size_t retention() const noexcept
-    {
-      return total_bytes / 32;
-    }
-  };
+  CCCL_ASYNC_DETAIL_WRAPPER device_memory(int device, std::size_t total_bytes, cudaMemPool_t wrapped = nullptr) noexcept
+      : log{device}
+      , total_bytes_(total_bytes)
+      , pool_(wrapped)
+  {}
 
   // Chooses between a pool and cudaMalloc. An error that may pass is returned, so that it does not settle the choice.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static cudaError_t open(int device, mode wanted,
-                                                                    properties& opened) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t choose_path(bool fallback, std::size_t retention) noexcept
   {
-    opened.device      = device;
     int supported      = 0;
-    cudaError_t status = runtime::supports_pools(device, supported);
+    cudaError_t status = runtime::supports_pools(device(), supported);
+    pool_path chosen   = supported == 0 ? pool_path::no_pool_support : pool_path::fallback_requested;
+    if (status == cudaSuccess && supported != 0 && !fallback)
+    {
+      status = pool_.open(device());
+      chosen = pool_.is_wrapped() ? pool_path::wrapped_pool : pool_path::driver_pool;
+      if (pool_is_unavailable(status))
+      {
+        chosen = pool_path::pool_creation_failed;
+        status = cudaSuccess;
+      }
+    }
+    status = status == cudaSuccess ? pool_.set_retention(retention) : status;
     if (status == cudaSuccess)
     {
-      status = runtime::total_memory(device, opened.total_bytes);
+      const slow_path marked{log, explain(chosen)};
+      path_.store(chosen, std::memory_order_release);
     }
-    if (status != cudaSuccess || supported == 0 || wanted == mode::sync)
-    {
-      return status;
-    }
-
-    cudaMemPool_t pool = nullptr;
-    status             = runtime::create_pool(device, pool);
-    if (status != cudaSuccess)
-    {
-      return pool_is_unavailable(status) ? cudaSuccess : status;
-    }
-    status = runtime::set_release_threshold(pool, opened.retention());
-    if (status != cudaSuccess)
-    {
-      runtime::destroy_pool(pool);
-      return status;
-    }
-    opened.pool = pool;
-    return cudaSuccess;
+    return status;
   }
 
   // A pool can fail where cudaMalloc works: it reserves address space of twice the device's memory, and grows in
@@ -73,35 +56,30 @@ public:
     return status == cudaErrorMemoryAllocation || status == cudaErrorNotSupported;
   }
 
-  explicit device_memory(const properties& opened) noexcept
-      : properties_(opened)
-  {}
-
-  ~device_memory()
-  {
-    if (has_pool())
-    {
-      const relaxed_capture_scope relaxed;
-      runtime::destroy_pool(properties_.pool);
-    }
-  }
-
-  device_memory(const device_memory&)            = delete;
-  device_memory& operator=(const device_memory&) = delete;
-
   [[nodiscard]] int device() const noexcept
   {
-    return properties_.device;
-  }
-
-  [[nodiscard]] bool has_pool() const noexcept
-  {
-    return properties_.pool != nullptr;
+    return log.device;
   }
 
   [[nodiscard]] std::size_t total_bytes() const noexcept
   {
-    return properties_.total_bytes;
+    return total_bytes_;
+  }
+
+  // It outlasts a change to the fallback, since blocks of its own may be out.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER driver_pool& pooled() noexcept
+  {
+    return pool_;
+  }
+
+  [[nodiscard]] pool_path path() const noexcept
+  {
+    return path_.load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] bool uses_pool() const noexcept
+  {
+    return is_pooled(path());
   }
 
   [[nodiscard]] std::size_t allocations() const noexcept
@@ -109,10 +87,20 @@ public:
     return allocations_.load(std::memory_order_relaxed);
   }
 
+  // All that is taken from the device: the driver pool's memory, and the blocks from cudaMalloc.
   [[nodiscard]] std::size_t reserved_bytes() const noexcept
   {
-    std::uint64_t bytes = 0;
-    return has_pool() && runtime::reserved_memory(properties_.pool, bytes) == cudaSuccess ? bytes : 0;
+    return pool_.reserved_bytes() + unpooled_bytes_.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] std::size_t peak_reserved_bytes() const noexcept
+  {
+    return peak_reserved_.load(std::memory_order_relaxed);
+  }
+
+  void reset_peak() noexcept
+  {
+    peak_reserved_.store(reserved_bytes(), std::memory_order_relaxed);
   }
 
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t free_bytes(std::size_t& bytes) const noexcept
@@ -137,94 +125,94 @@ public:
     return primary;
   }
 
-  // Gives `fresh` its memory, from the source that it names.
+  // Gives `fresh` its memory, from the source that it names. Only cudaMalloc needs no stream.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t allocate(block& fresh, std::size_t bytes, std::size_t alignment,
-                                                                 cudaStream_t stream, runtime::context context) noexcept
+                                                                 const stream_state* stream,
+                                                                 runtime::context context) noexcept
   {
-    const std::size_t padded = bytes + (alignment > driver_alignment ? alignment - driver_alignment : 0);
-    cudaError_t status       = cudaSuccess;
+    fresh.bytes        = bytes;
+    fresh.footprint    = padded_for(bytes, alignment);
+    cudaError_t status = cudaSuccess;
     if (fresh.source == origin::cuda_malloc)
     {
+      const slow_path marked{log, "allocation with cudaMalloc", fresh.footprint};
       const context_scope scope{context};
-      status = scope.status() == cudaSuccess ? runtime::allocate_sync(fresh.allocation, padded) : scope.status();
+      status =
+        scope.status() == cudaSuccess ? runtime::allocate_sync(fresh.allocation, fresh.footprint) : scope.status();
+      unpooled_bytes_.fetch_add(status == cudaSuccess ? fresh.footprint : 0, std::memory_order_relaxed);
     }
     else
     {
-      status = runtime::allocate_async(fresh.allocation, padded, properties_.pool, stream);
+      const slow_path marked{log, stream->capturing ? "allocation node" : "allocation from the driver pool",
+                             fresh.footprint};
+      status = pool_.allocate(fresh, *stream);
     }
     if (status == cudaSuccess)
     {
-      const std::size_t offset = (0 - reinterpret_cast<std::uintptr_t>(fresh.allocation)) & (alignment - 1);
-      fresh.address            = static_cast<char*>(fresh.allocation) + offset;
-      fresh.bytes              = bytes;
-      fresh.footprint          = padded;
+      fresh.address = aligned_up(fresh.allocation, alignment);
       allocations_.fetch_add(1, std::memory_order_relaxed);
+      const std::size_t reserved = reserved_bytes();
+      for (std::size_t peak = peak_reserved_bytes();
+           peak < reserved && !peak_reserved_.compare_exchange_weak(peak, reserved, std::memory_order_relaxed);)
+      {
+      }
     }
     return status;
   }
 
   // Frees a block's memory after the work on `stream`. cudaFree does that by waiting.
-  [[nodiscard]] static cudaError_t free_in_order(const block& freed, cudaStream_t stream) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t free_in_order(const block& freed,
+                                                                      const stream_state& stream) noexcept
   {
-    return freed.source == origin::cuda_malloc ? free_now(freed) : runtime::free_async(freed.allocation, stream);
+    if (freed.source == origin::cuda_malloc)
+    {
+      return free_now(freed);
+    }
+    const slow_path marked{log, "free in stream order", freed.footprint};
+    return pool_.free_in_order(freed, stream);
   }
 
   // Frees memory that is from cudaMalloc, or that no work uses any more.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static cudaError_t free_now(const block& freed) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t free_now(const block& freed) noexcept
   {
-    if (freed.source != origin::cuda_malloc || freed.context == nullptr)
+    const bool pooled = freed.source != origin::cuda_malloc;
+    const slow_path marked{log, pooled ? "free of an idle block" : "free with cudaFree, which waits", freed.footprint};
+    if (pooled)
+    {
+      return pool_.free_now(freed, primary_context());
+    }
+    if (freed.home.context == nullptr)
     {
       return runtime::free_sync(freed.allocation);
     }
-    if (const context_fate fate = fate_of(freed); fate != context_fate::alive)
+    if (const context_fate fate = freed.home.fate(); fate != context_fate::alive)
     {
       // A reset has freed it, and the address may be someone else's by now.
       return fate == context_fate::reset ? cudaSuccess : cudaErrorNotReady;
     }
-    const context_scope scope{freed.context};
+    const context_scope scope{freed.home.context};
     return scope.status() == cudaSuccess ? runtime::free_sync(freed.allocation) : scope.status();
   }
 
-  // Waits for all work in the primary context. cudaDeviceSynchronize would invalidate any thread's graph capture;
-  // the wait inside cudaFree does not.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool wait_for_device() const noexcept
+  // Once for each block whose memory is gone, however it went.
+  CCCL_ASYNC_DETAIL_WRAPPER void write_off(const block& gone) noexcept
   {
-    runtime::context primary = nullptr;
-    if (runtime::primary_context(device(), primary) != cudaSuccess)
-    {
-      return false;
-    }
-    if (primary == nullptr)
-    {
-      return true;
-    }
-    const context_scope scope{primary};
-    if (scope.status() != cudaSuccess)
-    {
-      return false;
-    }
-    void* token = nullptr;
-    if (runtime::allocate_sync(token, 1) == cudaSuccess)
-    {
-      return runtime::free_sync(token) == cudaSuccess;
-    }
-    // The device may have no byte to spare, which is when the wait matters most.
-    return runtime::allocate_pinned(token, 1) == cudaSuccess && runtime::free_pinned(token) == cudaSuccess;
+    unpooled_bytes_.fetch_sub(gone.source == origin::cuda_malloc ? gone.footprint : 0, std::memory_order_relaxed);
+    pool_.write_off(gone.source == origin::driver_pool ? gone.footprint : 0);
   }
 
-  void trim() const noexcept
-  {
-    if (has_pool())
-    {
-      runtime::trim_pool(properties_.pool);
-    }
-  }
+  slow_path_log log;
 
 private:
-  properties properties_;
-  // Relaxed: neither publishes other data. The handle of a primary context stays the same across resets.
+  std::size_t total_bytes_;
+  driver_pool pool_;
+  // Release and acquire: whoever sees a path that needs the pool sees the pool.
+  std::atomic<pool_path> path_{pool_path::fallback_requested};
+  // Relaxed: these publish no other data. The handle of a primary context stays the same across resets.
   mutable std::atomic<runtime::context> primary_{nullptr};
   std::atomic<std::size_t> allocations_{0};
+  std::atomic<std::size_t> unpooled_bytes_{0};
+  std::atomic<std::size_t> peak_reserved_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

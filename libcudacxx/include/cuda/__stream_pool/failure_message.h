@@ -4,57 +4,24 @@
 
 #pragma once
 
+#include <cuda/__cccl_async/message.h>
 #include <cuda/__stream_pool/pool.h>
-
-#include <array>
-#include <cstdarg>
-#include <cstdio>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
-
-// Fixed storage, because the host may be out of memory too.
-using message = std::array<char, 400>;
-
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message
-formatted(const char* format, ...) noexcept // NOLINT(modernize-avoid-variadic-functions): compiles once.
-{
-  message text;
-  std::va_list arguments;
-  va_start(arguments, format);
-  const int length = std::vsnprintf(text.data(), text.size(), format, arguments);
-  va_end(arguments);
-  return length >= 0 ? text : message{};
-}
-
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message size_text(std::size_t bytes) noexcept
-{
-  if (bytes < 1024)
-  {
-    return formatted("%zu B", bytes);
-  }
-  const char* prefix = "KMGTPE";
-  double value       = static_cast<double>(bytes) / 1024;
-  for (; value >= 1024; ++prefix)
-  {
-    value /= 1024;
-  }
-  return formatted("%.1f %ciB", value, *prefix);
-}
 
 // " on device 0 (3.1 GiB free, pool holds 0 B)", or as much of it as can be found out.
 [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message device_text(pool& owner) noexcept
 {
   const relaxed_capture_scope relaxed;
   const device_memory& memory = owner.memory();
-  const std::size_t held      = memory.has_pool() ? memory.reserved_bytes() : owner.cached_bytes();
   std::size_t free_bytes      = 0;
   if (memory.free_bytes(free_bytes) != cudaSuccess)
   {
     return formatted(" on device %d", memory.device());
   }
   return formatted(" on device %d (%s free, pool holds %s)", memory.device(), size_text(free_bytes).data(),
-                   size_text(held).data());
+                   size_text(memory.reserved_bytes()).data());
 }
 
 [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message reason_text(const request& asked,
@@ -69,11 +36,24 @@ formatted(const char* format, ...) noexcept // NOLINT(modernize-avoid-variadic-f
       reason = "the size overflows";
       break;
     case refusal::other_device:
-      reason = "the stream belongs to another device than the pool";
+      reason = "the stream belongs to another device than the memory";
       break;
     case refusal::capture_without_pools:
-      reason = "a capturing stream needs memory pools, and the device has none or CCCL_ASYNC_MODE is sync; attach an "
-               "allocator with preallocated storage to the policy";
+      reason = "a capturing stream needs memory pools, and the device has none or CCCL_ASYNC_MODE is sync; attach a "
+               "cuda::mr::workspace to the policy";
+      break;
+    case refusal::strict_fallback:
+      reason = "the pool is strict, and would have to use cudaMalloc, whose free waits";
+      break;
+    case refusal::strict_exhausted:
+      reason = "out of memory, and the pool is strict, so it does not wait for queued frees";
+      break;
+    case refusal::strict_backlog:
+      reason =
+        "the pool is strict, and would have to wait to release blocks that were freed under capture; call trim()";
+      break;
+    case refusal::unfit_default_resource:
+      reason = "the device's default resource returned null, or memory that is not aligned";
       break;
     case refusal::cuda_error:
     case refusal::none:

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__stream_pool/block_registry.h>
+#include <cuda/__stream_pool/request.h>
 #include <cuda/__stream_pool/stream_cache.h>
 
 #include <mutex>
@@ -18,6 +19,8 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 class ledger
 {
 public:
+  using eviction_test = stream_cache::eviction_test;
+
   enum class lookup : unsigned char
   {
     found,
@@ -25,14 +28,16 @@ public:
     already_free
   };
 
-  explicit ledger(std::size_t cache_bytes) noexcept
-      : cache_(cache_bytes)
-  {}
-
   // For the cache's lock-free functions only.
   [[nodiscard]] stream_cache& cache() noexcept
   {
     return cache_;
+  }
+
+  void set_cache_limit(std::size_t bytes) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    cache_.set_byte_limit(bytes);
   }
 
   // Registers a new block. If it is the first since a cudaDeviceReset, all that was idle goes to `stale`.
@@ -40,22 +45,30 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* add(block& fresh, block_list& stale) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    if (fresh.context != nullptr && fresh.context_id != cached_context_id_)
+    if (fresh.home.context != nullptr && fresh.home.id != cached_context_id_)
     {
-      cached_context_id_ = fresh.context_id;
-      cache_.clear(write_off{registry_, stale});
-      parked_.move_to(stale, [&](const block& parked) {
-        return parked.context != nullptr && parked.context_id != fresh.context_id && released_by_graph(parked);
-      });
+      cached_context_id_ = fresh.home.id;
+      clear_cache(stream_cache::always, stale);
+      unpark(stale, [](const block& parked) { return parked.home.fate() == context_fate::reset; });
     }
     block* const superseded = registry_.find(fresh.address);
     if (superseded != nullptr)
     {
       cache_.drop(*superseded);
-      registry_.erase(*superseded);
+      erase(*superseded);
     }
-    registry_.insert(fresh);
+    insert(fresh);
     return superseded;
+  }
+
+  // For a miss. If the cache has no room for another block of `class_bytes`, tries to hand over an idle one, which is
+  // then the caller's as if it were new.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER block* hand_over(unsigned long long stream, const request& asked,
+                                                           std::size_t class_bytes, eviction_test allowed) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    return cache_.has_room(stream, class_bytes) ? nullptr
+                                                : cache_.evict_for(stream, asked.bytes(), asked.alignment, allowed);
   }
 
   // Takes the block that a user is freeing off the books.
@@ -71,22 +84,23 @@ public:
     {
       return lookup::already_free;
     }
-    registry_.erase(*record);
+    erase(*record);
     return lookup::found;
   }
 
-  // Caches a block that `remove` gave. `may_evict` runs under the mutex, and must not wait.
-  template <class MayEvict>
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool keep(block& freed, unsigned long long stream, MayEvict may_evict,
+  // Caches a block that `remove` gave.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool keep(block& freed, unsigned long long stream, eviction_test may_evict,
                                                       block_list& evicted) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    if (!cache_.admit(freed, stream, may_evict, write_off{registry_, evicted}))
+    block_list victims;
+    const bool admitted = cache_.admit(freed, stream, may_evict, victims);
+    erase_all(victims, evicted);
+    if (admitted)
     {
-      return false;
+      insert(freed);
     }
-    registry_.insert(freed);
-    return true;
+    return admitted;
   }
 
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool make_resident(const block& lent, unsigned long long stream) noexcept
@@ -96,62 +110,142 @@ public:
   }
 
   // Holds a block that no stream could free, until the device is next waited for.
-  void park(block& unordered) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void park(block& unordered) noexcept
   {
     const std::scoped_lock lock{mutex_};
     parked_.push(unordered);
+    parked_bytes_.fetch_add(unordered.footprint, std::memory_order_relaxed);
   }
 
-  // Every block that neither a user nor a graph holds.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list take_idle() noexcept
+  // The cached blocks that `may_evict` allows, and `with_parked` the parked ones that no graph holds.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list take_idle(eviction_test may_evict, bool with_parked) noexcept
   {
     const std::scoped_lock lock{mutex_};
     block_list idle;
-    parked_.move_to(idle, released_by_graph);
-    cache_.clear(write_off{registry_, idle});
+    if (with_parked)
+    {
+      unpark(idle, [](const block& /*parked*/) { return true; });
+    }
+    clear_cache(may_evict, idle);
     return idle;
   }
 
-  // The parked blocks that a wait for the device would release, once they amount to more than the cache may hold.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list take_parked_over_limit() noexcept
+  // Whether the parked blocks that a wait for the device would release amount to more than the cache may hold.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool has_backlog() noexcept
   {
-    constexpr unsigned most_attempts = 3; // Or a block that can never be freed would make every miss wait.
+    constexpr std::size_t least_limit = std::size_t{2} << 20U; // Even with the cache off, less is not worth a wait.
+    const std::size_t limit           = cache_.byte_limit() > least_limit ? cache_.byte_limit() : least_limit;
+    if (parked_bytes_.load(std::memory_order_relaxed) <= limit)
+    {
+      return false;
+    }
     const std::scoped_lock lock{mutex_};
-    block_list releasable;
     std::size_t bytes = 0;
-    parked_.move_to(releasable, [&](const block& parked) {
-      const bool selected =
-        parked.context != nullptr && parked.failed_frees < most_attempts && released_by_graph(parked);
-      bytes += selected ? parked.footprint : 0;
-      return selected;
-    });
-    releasable.move_to(parked_, [&](const block& /*parked*/) { return bytes <= cache_.byte_limit(); });
-    return releasable;
+    for (const block* parked = parked_.first(); parked != nullptr; parked = parked->next_in_list)
+    {
+      bytes += worth_a_wait(*parked) && !held_by_graph(*parked) ? parked->footprint : 0;
+    }
+    return bytes > limit;
+  }
+
+  [[nodiscard]] block_list take_backlog() noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    block_list backlog;
+    unpark(backlog, worth_a_wait);
+    return backlog;
+  }
+
+  // By users and the cache, without graphs' allocation nodes. These two take no lock.
+  [[nodiscard]] std::size_t held_bytes() const noexcept
+  {
+    return held_bytes_.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] std::size_t peak_bytes() const noexcept
+  {
+    return peak_bytes_.load(std::memory_order_relaxed);
+  }
+
+  // Of the blocks that have a slot in the cache, idle or lent.
+  [[nodiscard]] std::size_t slotted_bytes() noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    return cache_.bytes();
+  }
+
+  void reset_peak() noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    peak_bytes_.store(held_bytes(), std::memory_order_relaxed);
   }
 
 private:
-  static bool released_by_graph(const block& parked) noexcept
+  static bool held_by_graph(const block& parked) noexcept
   {
-    return !parked.held_by_graph.load(std::memory_order_acquire);
+    return parked.held_by_graph.load(std::memory_order_acquire);
   }
 
-  struct write_off
+  static bool worth_a_wait(const block& parked) noexcept
   {
-    block_registry& registry;
-    block_list& list;
+    constexpr unsigned most_attempts = 3; // Or a block that can never be freed would make every miss wait.
+    return parked.waitable && parked.failed_frees < most_attempts;
+  }
 
-    void operator()(block& evicted) const noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void insert(block& record) noexcept
+  {
+    registry_.insert(record);
+    held_bytes_.fetch_add(record.source != origin::graph ? record.bytes : 0, std::memory_order_relaxed);
+    if (held_bytes() > peak_bytes())
     {
-      registry.erase(evicted);
-      list.push(evicted);
+      peak_bytes_.store(held_bytes(), std::memory_order_relaxed);
     }
-  };
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH void erase(const block& record) noexcept
+  {
+    registry_.erase(record);
+    held_bytes_.fetch_sub(record.source != origin::graph ? record.bytes : 0, std::memory_order_relaxed);
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH void erase_all(block_list& registered, block_list& erased) noexcept
+  {
+    while (block* const record = registered.pop())
+    {
+      erase(*record);
+      erased.push(*record);
+    }
+  }
+
+  CCCL_ASYNC_DETAIL_WRAPPER void clear_cache(eviction_test may_evict, block_list& evicted) noexcept
+  {
+    block_list victims;
+    cache_.clear(may_evict, victims);
+    erase_all(victims, evicted);
+  }
+
+  // Moves the parked blocks that no graph holds, and that `selected` picks.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void unpark(block_list& destination, bool (*selected)(const block&)) noexcept
+  {
+    block_list rest;
+    while (block* const record = parked_.pop())
+    {
+      const bool goes = !held_by_graph(*record) && selected(*record);
+      parked_bytes_.fetch_sub(goes ? record->footprint : 0, std::memory_order_relaxed);
+      (goes ? destination : rest).push(*record);
+    }
+    parked_ = rest;
+  }
 
   stream_cache cache_;
   std::mutex mutex_; // Guards what follows, and the filling and emptying of the cache's slots.
   block_registry registry_;
   block_list parked_;
   unsigned long long cached_context_id_ = 0;
+  // Written under the mutex. Relaxed: readers without it want only the numbers.
+  std::atomic<std::size_t> parked_bytes_{0};
+  std::atomic<std::size_t> held_bytes_{0};
+  std::atomic<std::size_t> peak_bytes_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -5,10 +5,8 @@
 #pragma once
 
 #include <cuda/__cccl_async/stream_state.h>
-#include <cuda/__stream_pool/device_memory.h>
-#include <cuda/__stream_pool/fence.h>
-#include <cuda/__stream_pool/ledger.h>
-#include <cuda/__stream_pool/request.h>
+#include <cuda/__stream_pool/reclaimer.h>
+#include <cuda/__stream_pool/settings.h>
 #include <cuda/__stream_pool/thread_exit.h>
 
 #include <cstdio>
@@ -26,31 +24,37 @@ public:
   static constexpr unsigned reuses_until_resident = 256;
 
   // Null on failure, with the reason in `status`.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pool* create(int device, cudaError_t& status) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pool* create(int device, cudaError_t& status,
+                                                                cudaMemPool_t wrapped = nullptr) noexcept
   {
     const relaxed_capture_scope relaxed;
-    device_memory::properties opened;
-    status = device_memory::open(device, mode_from_environment(), opened);
+    int supported           = 0;
+    std::size_t total_bytes = 0;
+    status                  = runtime::supports_pools(device, supported); // Starts the runtime, and checks the number.
+    status                  = status == cudaSuccess ? runtime::total_memory(device, total_bytes) : status;
     if (status != cudaSuccess)
     {
       return nullptr;
     }
-    auto* const created = new (std::nothrow) pool(opened);
-    if (created == nullptr)
+    pool_settings initial = settings_from_environment(total_bytes);
+    initial.fallback      = initial.fallback && wrapped == nullptr;
+
+    auto* const created = new (std::nothrow) pool(device, total_bytes, wrapped);
+    status              = created != nullptr ? created->apply(initial) : cudaErrorMemoryAllocation;
+    if (status != cudaSuccess)
     {
-      const device_memory closed{opened};
-      status = cudaErrorMemoryAllocation;
+      delete created;
+      return nullptr;
     }
     return created;
   }
 
-  ~pool()
+  CCCL_ASYNC_DETAIL_SLOW_PATH ~pool()
   {
     const relaxed_capture_scope relaxed;
-    const block_list busy = release_finished(ledger_.take_idle());
-    if (!busy.empty())
+    if (const block_list busy = reclaimer_.release_finished(); !busy.empty())
     {
-      release_after_device(busy);
+      reclaimer_.release_after_device(busy);
     }
   }
 
@@ -60,11 +64,6 @@ public:
   [[nodiscard]] const device_memory& memory() const noexcept
   {
     return memory_;
-  }
-
-  [[nodiscard]] std::size_t cached_bytes() noexcept
-  {
-    return ledger_.cache().idle_bytes();
   }
 
   // The fast path: a block that this stream freed is safe for its next work. Null on a miss.
@@ -119,13 +118,8 @@ public:
     {
       return refuse(refusal::other_device);
     }
-    if (stream.capturing && !memory_.has_pool() && asked.count != 0)
-    {
-      return refuse(refusal::capture_without_pools);
-    }
     prepare_for_thread_exit(stream);
-    const origin source = stream.capturing ? origin::graph : ordinary_source();
-    return acquire(asked, source, stream.handle, location.context);
+    return acquire(asked, &stream, location.context);
   }
 
   // Memory that any stream may use at once.
@@ -138,8 +132,7 @@ public:
     {
       status = runtime::primary_context(memory_.device(), primary);
     }
-    return status == cudaSuccess ? acquire(asked, origin::cuda_malloc, nullptr, primary)
-                                 : refuse(refusal::cuda_error, status);
+    return status == cudaSuccess ? acquire(asked, nullptr, primary) : refuse(refusal::cuda_error, status);
   }
 
   // For memory that no work uses any more. False if the address is not from this pool.
@@ -149,15 +142,25 @@ public:
   }
 
 private:
-  // The cache gets a small part of the retention, since the driver cannot reclaim it for other allocators.
-  CCCL_ASYNC_DETAIL_SLOW_PATH explicit pool(const device_memory::properties& opened) noexcept
-      : ledger_(opened.retention() / 8)
-      , memory_(opened)
+  friend class pool_control;
+
+  pool(int device, std::size_t total_bytes, cudaMemPool_t wrapped) noexcept
+      : memory_(device, total_bytes, wrapped)
   {}
 
-  [[nodiscard]] origin ordinary_source() const noexcept
+  // Changes nothing on failure. The caller holds `control_`, or is alone.
+  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t apply(const pool_settings& wanted) noexcept
   {
-    return memory_.has_pool() ? origin::driver_pool : origin::cuda_malloc;
+    memory_.log.on.store(wanted.logging, std::memory_order_relaxed);
+    const cudaError_t status = memory_.choose_path(wanted.fallback, wanted.retention);
+    if (status == cudaSuccess)
+    {
+      settings_ = wanted;
+      ledger_.set_cache_limit(wanted.cache_bytes());
+      strict_.store(wanted.strict, std::memory_order_relaxed);
+    }
+    memory_.log.on.store(settings_.logging, std::memory_order_relaxed);
+    return status;
   }
 
   outcome refuse(refusal reason, cudaError_t status = cudaSuccess) noexcept
@@ -165,76 +168,129 @@ private:
     return {nullptr, reason, status, this};
   }
 
-  CCCL_ASYNC_DETAIL_SLOW_PATH outcome acquire(const request& asked, origin source, cudaStream_t stream,
+  // Allocates in the order of `stream`, or for any stream if that is null.
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome acquire(const request& asked, const stream_state* stream,
                                               runtime::context context) noexcept
   {
-    if (!asked.has_valid_alignment())
+    if (asked.flaw() != refusal::none || asked.count == 0)
     {
-      return refuse(refusal::bad_alignment);
+      return refuse(asked.flaw());
     }
-    if (asked.bytes() == request::too_large)
+    const bool pooled    = memory_.uses_pool();
+    const bool capturing = stream != nullptr && stream->capturing;
+    if (capturing && !pooled)
     {
-      return refuse(refusal::size_overflow);
+      return refuse(refusal::capture_without_pools);
     }
-    if (asked.count == 0)
+    const bool eager = stream != nullptr && !capturing;
+    misses_.fetch_add(eager ? 1 : 0, std::memory_order_relaxed);
+
+    const relaxed_capture_scope relaxed;
+    const bool strict = stream != nullptr && strict_.load(std::memory_order_relaxed);
+    if (ledger_.has_backlog())
     {
-      return {};
+      if (strict)
+      {
+        return refuse(refusal::strict_backlog);
+      }
+      reclaimer_.release_after_device(ledger_.take_backlog());
     }
-    auto* const fresh = new (std::nothrow) block;
+
+    const bool in_primary     = context == memory_.primary_context();
+    const context_stamp home  = context_stamp::of(in_primary ? context : nullptr);
+    const bool may_cache      = home.context != nullptr && (eager || !pooled);
+    const std::size_t rounded = may_cache ? ledger_.cache().size_class(asked.bytes()) : 0;
+
+    // A new block would only push an old one out of a full cache, so an old one that is finished serves instead.
+    const auto is_finished = [](const block& idle, bool /*same_stream*/) { return fence_has_passed(idle); };
+    block* fresh = eager && rounded != 0 ? ledger_.hand_over(stream->id, asked, rounded, is_finished) : nullptr;
+    if (fresh != nullptr)
+    {
+      const slow_path marked{memory_.log, "reuse of another stream's block", fresh->footprint};
+      return {fresh->address};
+    }
+
+    fresh = new (std::nothrow) block;
     if (fresh == nullptr)
     {
       return refuse(refusal::cuda_error, cudaErrorMemoryAllocation);
     }
-
-    const relaxed_capture_scope relaxed;
-    fresh->source = source;
-    if (context == memory_.primary_context() && runtime::context_id(context, fresh->context_id) == cudaSuccess)
-    {
-      fresh->context = context;
-    }
-    const cudaError_t status = fill(*fresh, asked, stream, context);
-    if (status != cudaSuccess)
+    fresh->home      = home;
+    fresh->waitable  = in_primary || (eager && runtime::is_green(stream->handle));
+    fresh->cacheable = rounded != 0;
+    fresh->source    = stream != nullptr && pooled ? origin::driver_pool : origin::cuda_malloc;
+    fresh->source    = capturing ? origin::graph : fresh->source;
+    const order placed{asked, rounded, stream, context, strict};
+    if (const outcome filled = fill(*fresh, placed); !filled.ok())
     {
       delete fresh;
-      return refuse(refusal::cuda_error, status);
+      return filled;
     }
-
-    block_list stale;
-    forget(ledger_.add(*fresh, stale));
-    while (block* const record = stale.pop())
-    {
-      settle(*record, device_memory::free_now(*record));
-    }
-    if (const block_list parked = ledger_.take_parked_over_limit(); !parked.empty())
-    {
-      release_after_device(parked);
-    }
-    return {fresh->address};
+    fallbacks_.fetch_add(eager && fresh->source == origin::cuda_malloc ? 1 : 0, std::memory_order_relaxed);
+    return {enter(*fresh)};
   }
 
-  // Gets the memory. When there is none, gives up all that is idle and tries again, without rounding up.
-  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t fill(block& fresh, const request& asked, cudaStream_t stream,
-                                               runtime::context context) noexcept
+  struct order
   {
-    const std::size_t bytes   = asked.bytes();
-    const bool may_cache      = fresh.context != nullptr && fresh.source == ordinary_source();
-    const std::size_t rounded = may_cache ? ledger_.cache().size_class(bytes) : 0;
-    fresh.cacheable           = rounded != 0;
+    request asked;
+    std::size_t rounded; // 0 if the block is not for the cache.
+    const stream_state* stream;
+    runtime::context context;
+    bool strict;
+  };
 
-    cudaError_t status = memory_.allocate(fresh, fresh.cacheable ? rounded : bytes, asked.alignment, stream, context);
+  // Gets the memory. When there is none, gives up all that is idle and tries again, without rounding up.
+  CCCL_ASYNC_DETAIL_WRAPPER outcome fill(block& fresh, const order& placed) noexcept
+  {
+    const auto& [asked, rounded, stream, context, strict] = placed;
+    if (strict && fresh.source == origin::cuda_malloc)
+    {
+      return refuse(refusal::strict_fallback);
+    }
+    const std::size_t bytes = asked.bytes();
+    cudaError_t status      = memory_.allocate(fresh, rounded != 0 ? rounded : bytes, asked.alignment, stream, context);
     if (status == cudaErrorMemoryAllocation && fresh.source != origin::graph && bytes <= memory_.total_bytes())
     {
-      const std::scoped_lock lock{recovery_};
-      release_after_device(release_finished(ledger_.take_idle()));
-      memory_.trim();
+      const slow_path marked{memory_.log, "out of memory: giving up idle blocks", bytes};
+      std::unique_lock lock{recovery_, std::defer_lock};
+      if (strict)
+      {
+        reclaimer_.release_without_waiting();
+      }
+      else
+      {
+        lock.lock();
+        reclaimer_.release_after_device(reclaimer_.release_finished());
+      }
+      memory_.pooled().trim();
       status = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
+      if (strict && status == cudaErrorMemoryAllocation)
+      {
+        return refuse(refusal::strict_exhausted);
+      }
     }
-    if (fresh.source == origin::driver_pool && device_memory::pool_is_unavailable(status))
+    // The owner of a wrapped pool may have capped it, or may export its memory.
+    if (fresh.source == origin::driver_pool && device_memory::pool_is_unavailable(status) && !strict
+        && !memory_.pooled().is_wrapped())
     {
       fresh.source = origin::cuda_malloc;
       status       = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
     }
-    return status;
+    return status == cudaSuccess ? outcome{} : refuse(refusal::cuda_error, status);
+  }
+
+  CCCL_ASYNC_DETAIL_WRAPPER void* enter(block& fresh) noexcept
+  {
+    block_list stale;
+    if (block* const superseded = ledger_.add(fresh, stale))
+    {
+      reclaimer_.settle(*superseded, cudaSuccess);
+    }
+    while (block* const record = stale.pop())
+    {
+      reclaimer_.release_now(*record);
+    }
+    return fresh.address;
   }
 
   // Frees in the order of `stream`, or at once if that is null.
@@ -258,45 +314,44 @@ private:
     }
     if (stream == nullptr || (stream->status != cudaSuccess && freed->source == origin::cuda_malloc))
     {
-      settle(*freed, device_memory::free_now(*freed));
+      reclaimer_.release_now(*freed);
     }
     else if (stream->status != cudaSuccess)
     {
-      settle(*freed, stream->status);
+      reclaimer_.settle(*freed, stream->status);
     }
     else if (stream->capturing && freed->source != origin::graph)
     {
-      leave_to_graph(*freed, stream->handle);
+      reclaimer_.leave_to_graph(*freed, stream->handle);
     }
     else if (!try_cache(*freed, *stream))
     {
-      settle(*freed, device_memory::free_in_order(*freed, stream->handle));
+      reclaimer_.release_in_order(*freed, *stream);
     }
     return true;
   }
 
-  CCCL_ASYNC_DETAIL_SLOW_PATH bool try_cache(block& freed, const stream_state& stream) noexcept
+  CCCL_ASYNC_DETAIL_WRAPPER bool try_cache(block& freed, const stream_state& stream) noexcept
   {
     runtime::context context = nullptr;
-    if (!freed.cacheable || runtime::stream_context(stream.handle, context) != cudaSuccess || context != freed.context
-        || fate_of(freed) != context_fate::alive)
+    if (!freed.cacheable || runtime::stream_context(stream.handle, context) != cudaSuccess
+        || context != freed.home.context || freed.home.fate() != context_fate::alive
+        || !place_fence(freed, stream.handle))
     {
       return false;
     }
-    // Memory from cudaMalloc needs no fence for eviction, since cudaFree waits for its last use.
-    if ((freed.source == origin::driver_pool || stream.free_is_barrier()) && !place_fence(freed, stream.handle))
-    {
-      return false;
-    }
+    // cudaFree waits for a block's last use by itself.
     const auto may_evict = [](const block& victim, bool same_stream) {
       return same_stream || victim.source == origin::cuda_malloc || fence_has_passed(victim);
     };
-    freed.reuses = 0;
+    freed.reuses      = 0;
+    freed.last_stream = stream.id;
     block_list evicted;
     const bool kept = ledger_.keep(freed, stream.id, may_evict, evicted);
     while (block* const victim = evicted.pop())
     {
-      settle(*victim, device_memory::free_in_order(*victim, stream.handle));
+      // Only this stream's own blocks, and those from cudaMalloc, were evicted while busy.
+      victim->last_stream == stream.id ? reclaimer_.release_in_order(*victim, stream) : reclaimer_.release_now(*victim);
     }
     return kept;
   }
@@ -309,74 +364,16 @@ private:
     }
   }
 
-  // A block from before the capture: the graph cannot free it, but may use it in every launch.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void leave_to_graph(block& freed, cudaStream_t stream) noexcept
-  {
-    const auto let_go = [](void* record) {
-      static_cast<block*>(record)->held_by_graph.store(false, std::memory_order_release);
-    };
-    remove_fence(freed);
-    freed.held_by_graph.store(true, std::memory_order_relaxed);
-    runtime::notify_after_graph(stream, let_go, &freed); // If this fails, the block is held for good.
-    ledger_.park(freed);
-  }
-
-  // Releases the blocks that are known to be unused, and returns the rest.
-  CCCL_ASYNC_DETAIL_SLOW_PATH block_list release_finished(block_list blocks) noexcept
-  {
-    block_list busy;
-    while (block* const record = blocks.pop())
-    {
-      const context_fate fate = fate_of(*record);
-      if (record->source == origin::cuda_malloc || fate == context_fate::reset
-          || (fate == context_fate::alive && fence_has_passed(*record)))
-      {
-        settle(*record, device_memory::free_now(*record));
-      }
-      else
-      {
-        busy.push(*record);
-      }
-    }
-    return busy;
-  }
-
-  // The wait also completes the frees that are queued on other streams.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void release_after_device(block_list blocks) noexcept
-  {
-    const bool drained = memory_.wait_for_device();
-    while (block* const record = blocks.pop())
-    {
-      settle(*record, drained && record->context != nullptr ? device_memory::free_now(*record) : cudaErrorNotReady);
-    }
-  }
-
-  // Ends the record of a block that was freed, and parks one that could not be. A graph's memory is the graph's to
-  // release.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void settle(block& record, cudaError_t free_status) noexcept
-  {
-    if (free_status == cudaSuccess || record.source == origin::graph)
-    {
-      forget(&record);
-      return;
-    }
-    remove_fence(record);
-    ++record.failed_frees;
-    ledger_.park(record);
-  }
-
-  CCCL_ASYNC_DETAIL_SLOW_PATH static void forget(block* record) noexcept
-  {
-    if (record != nullptr)
-    {
-      remove_fence(*record);
-      delete record;
-    }
-  }
-
   ledger ledger_;
   device_memory memory_;
+  reclaimer reclaimer_{ledger_, memory_};
   std::mutex recovery_; // Keeps a thread from giving up while another still holds the idle blocks.
+  std::mutex control_; // Guards `settings_`, and lets one thread at a time change them.
+  pool_settings settings_;
+  // Relaxed: these publish nothing.
+  std::atomic<bool> strict_{false};
+  std::atomic<std::size_t> misses_{0};
+  std::atomic<std::size_t> fallbacks_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

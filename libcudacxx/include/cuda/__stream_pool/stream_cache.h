@@ -15,8 +15,8 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // A set-associative table: a stream's id picks a set of slots. A block stays in its slot while it is lent, so that a
 // warm allocation and its free are one compare-and-swap each. Makes no CUDA call.
 //
-// `take`, `find_loan`, `end_loan` and `idle_bytes` need no lock. Everything else that is not const needs the pool's
-// mutex.
+// `take`, `find_loan`, `end_loan`, `byte_limit`, `size_class` and `take_census` need no lock. Everything else needs the
+// pool's mutex.
 class stream_cache
 {
 public:
@@ -37,9 +37,13 @@ public:
     cache_slot::state_type state = cache_slot::empty;
   };
 
-  explicit stream_cache(std::size_t byte_limit) noexcept
-      : byte_limit_(byte_limit)
-  {}
+  // Asked of an idle block before it is evicted. It runs under the mutex, and must not wait.
+  using eviction_test = bool (*)(const block& victim, bool same_stream);
+
+  static bool always(const block& /*victim*/, bool /*same_stream*/) noexcept
+  {
+    return true;
+  }
 
   // Lends the smallest suitable block that `stream` freed, or gives null.
   [[nodiscard]] void* take(unsigned long long stream, std::size_t bytes, std::size_t alignment) noexcept
@@ -63,16 +67,20 @@ public:
         }
         void* const address    = slot.address.load(std::memory_order_acquire);
         const std::size_t size = slot.bytes.load(std::memory_order_acquire);
-        if (size < best_bytes && suits(size, bytes)
-            && (reinterpret_cast<std::uintptr_t>(address) & (alignment - 1)) == 0)
+        if (size < best_bytes && suits(address, size, bytes, alignment))
         {
           best         = {nullptr, &slot, state};
           best_address = address;
           best_bytes   = size;
         }
       }
-      if (best.slot == nullptr || best.slot->move(best.state, cache_slot::lent))
+      if (best.slot == nullptr)
       {
+        return nullptr;
+      }
+      if (best.slot->move(best.state, cache_slot::lent))
+      {
+        best.slot->hits.fetch_add(1, std::memory_order_relaxed);
         return best_address;
       }
     }
@@ -103,13 +111,24 @@ public:
 
   [[nodiscard]] std::size_t byte_limit() const noexcept
   {
-    return byte_limit_;
+    return byte_limit_.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] std::size_t bytes() const noexcept
+  {
+    return bytes_;
+  }
+
+  // Evicts nothing.
+  void set_byte_limit(std::size_t bytes) noexcept
+  {
+    byte_limit_.store(bytes, std::memory_order_relaxed);
   }
 
   // The size to allocate so that slightly larger requests hit too, or 0 if `bytes` is too large to cache.
   [[nodiscard]] std::size_t size_class(std::size_t bytes) const noexcept
   {
-    if (bytes > byte_limit_ / 4)
+    if (bytes > byte_limit() / 4)
     {
       return 0;
     }
@@ -121,76 +140,88 @@ public:
     return (bytes + step - 1) & ~(step - 1);
   }
 
-  // Keeps `freed` for `stream`, if need be by evicting others. `may_evict(block, same_stream)` is asked of each idle
-  // victim, and `evicted(block)` takes it over.
-  template <class MayEvict, class Evicted>
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool admit(block& freed, unsigned long long stream, MayEvict may_evict,
-                                                       Evicted evicted) noexcept
+  // Whether `stream` could keep one more block without an eviction.
+  [[nodiscard]] bool has_room(unsigned long long stream, std::size_t bytes) noexcept
   {
-    if (freed.footprint > byte_limit_ / 2)
-    {
-      return false; // Padding has made it so.
-    }
-    int refusals_left = 2 * ways; // Bounds the questions, which cost a driver call each.
-    const auto evict  = [&](cache_slot& slot) {
-      const bool same_stream = slot.stream_id.load(std::memory_order_relaxed) == stream;
-      if (slot.record.load(std::memory_order_relaxed) == nullptr || (slot.resident && !same_stream)
-          || slot.recently_used.exchange(false, std::memory_order_relaxed))
-      {
-        return;
-      }
-      const auto ask = [&](const block& victim) { return may_evict(victim, same_stream); };
-      refusals_left -= vacate(slot, ask, evicted) ? 0 : 1;
-    };
+    return fits(bytes) && find_vacancy(set_of(stream)) != nullptr;
+  }
 
-    // Both searches give each block a second chance, so they go round twice at most.
-    slot_set& set       = set_of(stream);
-    cache_slot* vacancy = find_vacancy(set);
-    for (std::size_t step = 0; vacancy == nullptr && step < 2 * ways; ++step)
+  // Keeps `freed` for `stream`, if need be by moving others to `evicted`.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool admit(block& freed, unsigned long long stream, eviction_test may_evict,
+                                                       block_list& evicted) noexcept
+  {
+    if (freed.footprint > byte_limit() / 2)
     {
-      evict(set[way_hand_++ % ways]);
-      vacancy = find_vacancy(set);
+      return false; // Padding, or a lower limit, has made it so.
     }
-    const auto fits = [&] { return bytes_ + freed.footprint <= byte_limit_; };
-    for (std::size_t step = 0; vacancy != nullptr && !fits() && refusals_left > 0 && step < 2 * capacity; ++step)
+    // Every search gives each block a second chance, so it goes round twice at most.
+    slot_set& set = set_of(stream);
+    for (std::size_t step = 0; find_vacancy(set) == nullptr; ++step)
     {
-      const std::size_t index = hand_++ % capacity;
-      evict(sets_[index / ways][index % ways]);
+      if (step == 2 * ways)
+      {
+        return false;
+      }
+      evict_if_cold(set[way_hand_++ % ways], stream, may_evict, evicted);
     }
-    if (vacancy == nullptr || !fits())
+    const std::size_t end = hand_ + (2 * capacity);
+    for (int refusals = 0; !fits(freed.footprint);)
     {
-      return false;
+      if (hand_ >= end || refusals == most_refusals)
+      {
+        return false;
+      }
+      refusals += evict_if_cold(advance_hand(), stream, may_evict, evicted) ? 0 : 1;
     }
     bytes_ += freed.footprint;
-    freed.slot = vacancy;
-    vacancy->fill(freed, stream);
+    freed.slot = find_vacancy(set);
+    freed.slot->fill(freed, stream);
     return true;
+  }
+
+  // Evicts a block that suits a request of `stream`, and gives it to the caller. Null if none is to be had.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* evict_for(unsigned long long stream, std::size_t bytes,
+                                                             std::size_t alignment, eviction_test may_evict) noexcept
+  {
+    block_list evicted;
+    constexpr int most_looks = 1024; // Twice round a sparse table, and a fair sample of a dense one.
+    for (int looks = 0, refusals = 0; evicted.empty() && looks < most_looks && refusals < most_refusals; ++looks)
+    {
+      cache_slot& slot = advance_hand();
+      if (cache_slot::status_of(slot.state.load(std::memory_order_relaxed)) == cache_slot::idle
+          && suits(slot.address.load(std::memory_order_relaxed), slot.bytes.load(std::memory_order_relaxed), bytes,
+                   alignment))
+      {
+        refusals += evict_if_cold(slot, stream, may_evict, evicted) ? 0 : 1;
+      }
+    }
+    return evicted.pop();
   }
 
   // Takes `record` out of its slot, if it has one. False, and no change, if it is idle: the caller does not own it.
   [[nodiscard]] bool withdraw(const block& record) noexcept
   {
-    return record.slot == nullptr || vacate(*record.slot, never, never);
+    block_list unused;
+    return record.slot == nullptr || vacate(*record.slot, nullptr, false, unused);
   }
 
   // Takes `record` out of its slot, whoever owns it.
   void drop(const block& record) noexcept
   {
-    if (record.slot != nullptr)
+    if (block_list unused; record.slot != nullptr)
     {
-      vacate(*record.slot, always, always);
+      vacate(*record.slot, always, false, unused);
     }
   }
 
-  // Empties every slot. `evicted(block)` takes over the idle blocks; lent ones stay with their users.
-  template <class Evicted>
-  CCCL_ASYNC_DETAIL_SLOW_PATH void clear(Evicted evicted) noexcept
+  // Empties every slot that `may_evict` allows. Idle blocks go to `evicted`; lent ones stay with their users.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void clear(eviction_test may_evict, block_list& evicted) noexcept
   {
     for (slot_set& set : sets_)
     {
       for (cache_slot& slot : set)
       {
-        vacate(slot, always, evicted);
+        vacate(slot, may_evict, false, evicted);
       }
     }
   }
@@ -204,7 +235,7 @@ public:
       in_set += slot.resident ? 1 : 0;
     }
     if (record.slot == nullptr || in_set >= residents_per_set || residents_ >= most_residents
-        || resident_bytes_ + record.footprint > byte_limit_ / 4)
+        || resident_bytes_ + record.footprint > byte_limit() / 4)
     {
       return false;
     }
@@ -214,38 +245,44 @@ public:
     return true;
   }
 
-  // A snapshot, exact only while no other thread uses the cache.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH std::size_t idle_bytes() const noexcept
+  struct census
   {
-    std::size_t total = 0;
+    std::size_t idle_bytes = 0;
+    std::size_t hits       = 0;
+  };
+
+  // Calls go on meanwhile, so each slot is seen at a moment of its own.
+  [[nodiscard]] census take_census() const noexcept
+  {
+    census found;
     for (const slot_set& set : sets_)
     {
       for (const cache_slot& slot : set)
       {
-        const bool idle = cache_slot::status_of(slot.state.load(std::memory_order_acquire)) == cache_slot::idle;
-        total += idle ? slot.bytes.load(std::memory_order_relaxed) : 0;
+        const auto state = slot.state.load(std::memory_order_relaxed);
+        found.hits += slot.hits.load(std::memory_order_relaxed);
+        found.idle_bytes +=
+          cache_slot::status_of(state) == cache_slot::idle ? slot.bytes.load(std::memory_order_relaxed) : 0;
       }
     }
-    return total;
+    return found;
   }
 
 private:
   using slot_set = std::array<cache_slot, ways>;
 
-  static bool always(const block& /*unused*/) noexcept
-  {
-    return true;
-  }
-
-  static bool never(const block& /*unused*/) noexcept
-  {
-    return false;
-  }
+  static constexpr int most_refusals = 2 * ways; // Bounds a search's questions, which cost a driver call each.
 
   // A small request may be long-lived, so it must not tie up a much larger block.
-  static constexpr bool suits(std::size_t size, std::size_t wanted) noexcept
+  static bool suits(const void* address, std::size_t size, std::size_t wanted, std::size_t alignment) noexcept
   {
-    return size >= wanted && (size / 4 <= wanted || size <= std::size_t{16} << 10U);
+    return size >= wanted && (size / 4 <= wanted || size <= std::size_t{16} << 10U)
+           && (reinterpret_cast<std::uintptr_t>(address) & (alignment - 1)) == 0;
+  }
+
+  [[nodiscard]] bool fits(std::size_t bytes) const noexcept
+  {
+    return bytes_ + bytes <= byte_limit();
   }
 
   slot_set& set_of(unsigned long long stream) noexcept
@@ -265,10 +302,28 @@ private:
     return nullptr;
   }
 
-  // Empties a slot, unless its block is idle and `may_evict` refuses. A lent block only loses its slot, so that
-  // long-lived allocations cannot clog the cache.
-  template <class MayEvict, class Evicted>
-  CCCL_ASYNC_DETAIL_SLOW_PATH bool vacate(cache_slot& slot, MayEvict may_evict, Evicted evicted) noexcept
+  // The next slot of the clock, skipping the part of each set that was never filled.
+  cache_slot& advance_hand() noexcept
+  {
+    cache_slot& slot = sets_[hand_ % capacity / ways][hand_ % ways];
+    hand_ += slot.state.load(std::memory_order_relaxed) == cache_slot::never_filled ? ways - (hand_ % ways) : 1;
+    return slot;
+  }
+
+  // Passes over a block that was used since the last look. False if `may_evict` was asked, and refused.
+  CCCL_ASYNC_DETAIL_SLOW_PATH bool evict_if_cold(cache_slot& slot, unsigned long long stream, eviction_test may_evict,
+                                                 block_list& evicted) noexcept
+  {
+    const bool same_stream = slot.stream_id.load(std::memory_order_relaxed) == stream;
+    return slot.record.load(std::memory_order_relaxed) == nullptr || (slot.resident && !same_stream)
+           || slot.recently_used.exchange(false, std::memory_order_relaxed)
+           || vacate(slot, may_evict, same_stream, evicted);
+  }
+
+  // Empties a slot, unless its block is idle and `may_evict` is null or refuses. A lent block only loses its slot, so
+  // that long-lived allocations cannot clog the cache.
+  CCCL_ASYNC_DETAIL_SLOW_PATH bool vacate(cache_slot& slot, eviction_test may_evict, bool same_stream,
+                                          block_list& evicted) noexcept
   {
     block* const record = slot.record.load(std::memory_order_relaxed);
     if (record == nullptr)
@@ -278,7 +333,7 @@ private:
     // Claim first and ask afterwards, or the stream could use the block again after the answer.
     const auto state = slot.state.fetch_and(~cache_slot::status_mask, std::memory_order_acq_rel);
     const bool idle  = cache_slot::status_of(state) == cache_slot::idle;
-    if (idle && !may_evict(*record))
+    if (idle && (may_evict == nullptr || !may_evict(*record, same_stream)))
     {
       slot.state.store(state, std::memory_order_release);
       return false;
@@ -291,13 +346,13 @@ private:
     record->slot = nullptr;
     if (idle)
     {
-      evicted(*record);
+      evicted.push(*record);
     }
     return true;
   }
 
   std::array<slot_set, capacity / ways> sets_{};
-  std::size_t byte_limit_;
+  std::atomic<std::size_t> byte_limit_{0}; // Relaxed: `admit` has the last word, under the mutex.
   std::size_t bytes_          = 0; // Of all blocks in slots, idle or lent.
   std::size_t residents_      = 0;
   std::size_t resident_bytes_ = 0;

@@ -4,124 +4,96 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/config.h>
-#include <cuda/__stream_pool/default_pool.h>
 #include <cuda/__stream_pool/failure_message.h>
-
-#if CCCL_ASYNC_DETAIL_HAS_STREAM_DIRECTORY
-#  include <cuda/__stream/stream_ref.h>
-#else
-#  include <cuda/stream_ref>
-#endif
-#if CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES
-#  include <cuda/__memory_resource/properties.h>
-#endif
+#include <cuda/__stream_pool/pool_control.h>
+#include <cuda/__stream_pool/resource_interface.h>
 
 #include <cstdio>
-#include <new>
+#include <stdexcept>
+#include <string>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-class CCCL_ASYNC_DETAIL_PROCESS_WIDE bad_alloc : public std::bad_alloc
+// What stream_pool and stream_pool_ref share. Every member is thread-safe, and none disturbs a graph capture.
+class pool_resource : public resource_interface<pool_resource>
 {
 public:
-  explicit bad_alloc(const message& text) noexcept
-      : text_(text)
-  {}
-
-  [[nodiscard]] const char* what() const noexcept override
-  {
-    return text_.data();
-  }
-
-private:
-  message text_;
-};
-
-// What stream_pool and stream_pool_ref share: the resource interface, in the spellings of every CCCL 3 release.
-//
-// Allocation throws std::bad_alloc and gives null for zero bytes. Freeing never throws, and needs only the address.
-class pool_resource
-{
-public:
-  // Memory for work on `stream` from now on. The stream must belong to the pool's device.
-  //
-  // Leave `PerThread` alone. It gives stream 0 the meaning that it has in the caller's translation unit.
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
-  [[nodiscard]] void* allocate(::cuda::stream_ref stream, std::size_t bytes,
-                               std::size_t alignment = driver_alignment) const
-  {
-    const request asked{bytes, 1, alignment};
-    return checked(asked, pool_->allocate(inspect_stream(explicit_handle(stream.get(), PerThread)), asked));
-  }
-
-  // Frees after the work now on `stream`, which must be ordered after the allocation and after every use.
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
-  void deallocate(::cuda::stream_ref stream, void* address, std::size_t /*bytes*/,
-                  std::size_t /*alignment*/ = driver_alignment) const noexcept
-  {
-    if (address != nullptr && !pool_->deallocate(inspect_stream(explicit_handle(stream.get(), PerThread)), address))
-    {
-      report_unknown(address);
-    }
-  }
-
-  // Memory for any stream, from cudaMalloc.
-  [[nodiscard]] void* allocate_sync(std::size_t bytes, std::size_t alignment = driver_alignment) const
-  {
-    const request asked{bytes, 1, alignment};
-    return checked(asked, pool_->allocate_sync(asked));
-  }
-
-  // Frees at once. The allocation, if it was on a stream, and every use must have completed.
-  void deallocate_sync(void* address, std::size_t /*bytes*/,
-                       std::size_t /*alignment*/ = driver_alignment) const noexcept
-  {
-    if (address != nullptr && !pool_->deallocate_sync(address))
-    {
-      report_unknown(address);
-    }
-  }
-
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
-  [[nodiscard]] void* allocate_async(std::size_t bytes, std::size_t alignment, ::cuda::stream_ref stream) const
-  {
-    return allocate<PerThread>(stream, bytes, alignment);
-  }
-
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
-  void deallocate_async(void* address, std::size_t bytes, std::size_t alignment,
-                        ::cuda::stream_ref stream) const noexcept
-  {
-    deallocate<PerThread>(stream, address, bytes, alignment);
-  }
-
-  [[nodiscard]] void* allocate(std::size_t bytes, std::size_t alignment = driver_alignment) const
-  {
-    return allocate_sync(bytes, alignment);
-  }
-
-  void deallocate(void* address, std::size_t bytes, std::size_t alignment = driver_alignment) const noexcept
-  {
-    deallocate_sync(address, bytes, alignment);
-  }
+  using statistics_type = pool_statistics;
+  using settings_type   = pool_settings;
 
   [[nodiscard]] int device() const noexcept
   {
     return pool_->memory().device();
   }
 
-  struct statistics_type
-  {
-    bool uses_driver_pool; // False on the cudaMalloc fallback.
-    std::size_t driver_allocations; // Since the pool was made. A cache hit makes none.
-    std::size_t cached_bytes; // Idle in the cache.
-  };
-
+  // Makes no CUDA call.
   [[nodiscard]] statistics_type statistics() const noexcept
   {
-    return {pool_->memory().has_pool(), pool_->memory().allocations(), pool_->cached_bytes()};
+    return pool_control::statistics(*pool_);
+  }
+
+  // All that is taken from the device: in use, cached, or idle in the driver's pool. Only the driver knows.
+  [[nodiscard]] std::size_t reserved_bytes() const noexcept
+  {
+    return pool_control{*pool_}.reserved_bytes();
+  }
+
+  // Starts both peaks again from the present.
+  void reset_peaks() const noexcept
+  {
+    pool_control{*pool_}.reset_peaks();
+  }
+
+  // Gives all idle memory back to the device, and returns how much that was. Waits for the device if some may be busy.
+  std::size_t trim() const noexcept // NOLINT(modernize-use-nodiscard)
+  {
+    return pool_control{*pool_}.trim();
+  }
+
+  [[nodiscard]] settings_type settings() const noexcept
+  {
+    return pool_control{*pool_}.settings();
+  }
+
+  // The setters throw std::runtime_error if CUDA refuses, and then change nothing. Those for the retention, the cache
+  // and the fallback call `trim` if the pool holds memory that it now should not.
+
+  void set_retention(std::size_t bytes) const
+  {
+    change(&pool_settings::retention, bytes);
+  }
+
+  // Takes what CCCL_ASYNC_RETENTION takes, and throws std::invalid_argument otherwise.
+  void set_retention(const std::string& size) const
+  {
+    std::size_t bytes = 0;
+    if (size.find('\0') != std::string::npos || !read_size(size.c_str(), pool_->memory().total_bytes(), bytes))
+    {
+      throw std::invalid_argument{
+        formatted("the retention is \"%.100s\", but must be %s", size.c_str(), accepted_sizes).data()};
+    }
+    set_retention(bytes);
+  }
+
+  void set_caching(bool on) const
+  {
+    change(&pool_settings::caching, on);
+  }
+
+  void set_fallback(bool on) const
+  {
+    change(&pool_settings::fallback, on);
+  }
+
+  void set_strict(bool on) const
+  {
+    change(&pool_settings::strict, on);
+  }
+
+  void set_logging(bool on) const
+  {
+    change(&pool_settings::logging, on);
   }
 
   // Equal resources can free each other's memory.
@@ -135,27 +107,37 @@ public:
     return left.pool_ != right.pool_;
   }
 
-#if CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES
-  friend constexpr void get_property(const pool_resource& /*unused*/, ::cuda::mr::device_accessible /*unused*/) noexcept
-  {}
-#endif
-
 protected:
   explicit pool_resource(pool* implementation) noexcept
       : pool_(implementation)
   {}
 
-  // Calls `open(device, status)`, and throws if that gives no pool.
+  // Calls `open(status)`, and throws if that gives no pool.
   template <class Open>
   static pool* opened(int device, Open open)
   {
     cudaError_t status = cudaSuccess;
-    pool* const result = open(device, status);
+    pool* const result = open(status);
     if (result == nullptr)
     {
       throw bad_alloc{formatted("cannot make a stream pool on device %d: %s", device, runtime::error_text(status))};
     }
     return result;
+  }
+
+  static void check_wrapped(int device, cudaMemPool_t wrapped)
+  {
+    const relaxed_capture_scope relaxed;
+    bool writable = false;
+    const cudaError_t status =
+      wrapped != nullptr ? runtime::pool_is_writable_from(wrapped, device, writable) : cudaSuccess;
+    if (!writable)
+    {
+      const char* const reason = wrapped == nullptr ? "the handle is null" : "the device cannot write to its memory";
+      throw std::invalid_argument{formatted("cannot wrap a memory pool on device %d: %s", device,
+                                            status != cudaSuccess ? runtime::error_text(status) : reason)
+                                    .data()};
+    }
   }
 
   [[nodiscard]] pool* implementation() const noexcept
@@ -164,8 +146,11 @@ protected:
   }
 
 private:
-  static void* checked(const request& asked, const outcome& result)
+  friend resource_interface;
+
+  [[nodiscard]] void* obtain(const request& asked, const stream_state* stream) const
   {
+    const outcome result = stream != nullptr ? pool_->allocate(*stream, asked) : pool_->allocate_sync(asked);
     if (!result.ok())
     {
       throw bad_alloc{describe_failure(asked, "memory", result)};
@@ -173,10 +158,23 @@ private:
     return result.address;
   }
 
-  void report_unknown(void* address) const noexcept
+  void give_back(void* address, const stream_state* stream) const noexcept
   {
-    std::fprintf(stderr, "cccl-async: %p is not in use from this pool on device %d. The free is ignored.\n", address,
-                 device());
+    if (!(stream != nullptr ? pool_->deallocate(*stream, address) : pool_->deallocate_sync(address)))
+    {
+      std::fprintf(stderr, "cccl-async: %p is not in use from this pool on device %d. The free is ignored.\n", address,
+                   device());
+    }
+  }
+
+  template <class Value>
+  void change(Value pool_settings::* setting, Value value) const
+  {
+    if (const cudaError_t status = pool_control{*pool_}.change(setting, value); status != cudaSuccess)
+    {
+      throw std::runtime_error{
+        formatted("cannot change the stream pool of device %d: %s", device(), runtime::error_text(status)).data()};
+    }
   }
 
   pool* pool_;
@@ -187,13 +185,22 @@ private:
 namespace cuda::mr
 {
 
-// Owns a pool on one device: a per-stream cache over a private driver pool, or over cudaMalloc. Thread-safe.
-class stream_pool : public ::cccl_async::pool_resource
+using stream_pool_path = ::cccl_async::pool_path;
+
+// Owns a pool on one device: a per-stream cache over a driver pool, or over cudaMalloc.
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool : public ::cccl_async::pool_resource
 {
 public:
   explicit stream_pool(int device)
-      : pool_resource(opened(device, ::cccl_async::pool::create))
+      : pool_resource(created(device, nullptr))
   {}
+
+  // A cache over the caller's `driver_pool`, which must outlive it, and whose settings stay as they are.
+  [[nodiscard]] static stream_pool wrap(int device, cudaMemPool_t driver_pool)
+  {
+    check_wrapped(device, driver_pool);
+    return stream_pool{created(device, driver_pool)};
+  }
 
   // Free all memory first, and destroy the graphs that freed any. Waits for the device if cached blocks may still be in
   // use.
@@ -208,13 +215,18 @@ public:
 private:
   friend stream_pool& default_stream_pool(int device);
 
-  explicit stream_pool(::cccl_async::pool* never_destroyed) noexcept
-      : pool_resource(never_destroyed)
+  explicit stream_pool(::cccl_async::pool* adopted) noexcept
+      : pool_resource(adopted)
   {}
+
+  static ::cccl_async::pool* created(int device, cudaMemPool_t wrapped)
+  {
+    return opened(device, [=](cudaError_t& status) { return ::cccl_async::pool::create(device, status, wrapped); });
+  }
 };
 
 // A trivially copyable reference to a stream_pool, which must outlive it.
-class stream_pool_ref : public ::cccl_async::pool_resource
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool_ref : public ::cccl_async::pool_resource
 {
 public:
   stream_pool_ref(stream_pool& owner) noexcept
@@ -226,7 +238,8 @@ public:
 [[nodiscard]] CCCL_ASYNC_DETAIL_PROCESS_WIDE inline stream_pool& default_stream_pool(int device)
 {
   static ::cccl_async::per_device<stream_pool> resources;
-  ::cccl_async::pool* const pool = stream_pool::opened(device, ::cccl_async::default_pool);
+  ::cccl_async::pool* const pool =
+    stream_pool::opened(device, [=](cudaError_t& status) { return ::cccl_async::default_pool(device, status); });
   return *resources.find_or_make(pool->memory().device(), [pool] { return new stream_pool(pool); });
 }
 

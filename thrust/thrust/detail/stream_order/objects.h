@@ -99,15 +99,11 @@ template <class X>
 }
 
 template <class X>
-void deallocate_bytes(X& source, void* address, ::std::size_t bytes, [[maybe_unused]] ::std::size_t alignment,
-                      [[maybe_unused]] native_stream stream)
+void deallocate_from_resource(X& source, void* address, ::std::size_t bytes, ::std::size_t alignment,
+                              [[maybe_unused]] native_stream stream) noexcept
+try
 {
-  if constexpr (protocol<X>::is_allocator)
-  {
-    stream_order::deallocate_async(source, pointer_of<X>(static_cast<value_type_of<X>*>(address)),
-                                   stream_order::elements_for<X>(bytes), stream);
-  }
-  else if constexpr (protocol<X>::is_only_synchronous_resource && offers<deallocate_sync_suffixed, X>)
+  if constexpr (protocol<X>::is_only_synchronous_resource && offers<deallocate_sync_suffixed, X>)
   {
     source.deallocate_sync(address, bytes, alignment);
   }
@@ -124,6 +120,23 @@ void deallocate_bytes(X& source, void* address, ::std::size_t bytes, [[maybe_unu
     source.deallocate_async(address, bytes, alignment, stream);
   }
 }
+catch (...) // NOLINT(bugprone-empty-catch): freeing never throws.
+{}
+
+template <class X>
+void deallocate_bytes(X& source, void* address, ::std::size_t bytes, [[maybe_unused]] ::std::size_t alignment,
+                      native_stream stream) noexcept
+{
+  if constexpr (protocol<X>::is_allocator)
+  {
+    stream_order::deallocate_async(source, pointer_of<X>(static_cast<value_type_of<X>*>(address)),
+                                   stream_order::elements_for<X>(bytes), stream);
+  }
+  else
+  {
+    stream_order::deallocate_from_resource(source, address, bytes, alignment, stream);
+  }
+}
 
 template <class T>
 inline constexpr ::std::size_t alignment_for = alignof(T) > least_alignment ? alignof(T) : least_alignment;
@@ -131,16 +144,11 @@ inline constexpr ::std::size_t alignment_for = alignof(T) > least_alignment ? al
 template <class T, class X>
 void deallocate_objects(X& source, T* address, ::std::size_t count, native_stream stream) noexcept
 {
-  try
+  if (address != nullptr)
   {
-    if (address != nullptr)
-    {
-      stream_order::deallocate_bytes(stream_order::dereferenced(source), const_cast<::std::remove_cv_t<T>*>(address),
-                                     count * sizeof(T), alignment_for<T>, stream);
-    }
+    stream_order::deallocate_bytes(stream_order::dereferenced(source), const_cast<::std::remove_cv_t<T>*>(address),
+                                   count * sizeof(T), alignment_for<T>, stream);
   }
-  catch (...) // NOLINT(bugprone-empty-catch): freeing never throws.
-  {}
 }
 
 // No objects give null, and the source is not asked.

@@ -18,8 +18,8 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
 {
 
-// The default pool of each stream's device, as one resource.
-struct default_stream_pools
+// What plain par_nosync uses on each stream's device, as one resource.
+struct CCCL_ASYNC_DETAIL_ABI_TAG default_stream_pools
 {
   [[nodiscard]] static void* allocate(cudaStream_t stream, ::std::size_t bytes, ::std::size_t alignment)
   {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Memory from the default pool of a stream's device.
+// Memory from the default pool of a stream's device, or from the resource that has been set in its place.
 
 #pragma once
 
@@ -30,7 +30,7 @@ template <class = void>
 template <class = void>
 [[nodiscard]] void* allocate_pooled(cudaStream_t stream, const ::cccl_async::request& asked, const char* purpose)
 {
-  const auto result = ::cccl_async::allocate_from_default_pool(::cccl_async::inspect_stream(stream), asked);
+  const auto result = ::cccl_async::allocate_by_default(::cccl_async::inspect_stream(stream), asked);
   if (!result.ok())
   {
     cuda_cub::throw_refusal(asked, purpose, result);
@@ -40,16 +40,16 @@ template <class = void>
 
 // A negative count is too large, like any other that overflows.
 template <class T>
-[[nodiscard]] pooled_buffer<T> get_pooled_buffer(cudaStream_t stream, ::std::ptrdiff_t count)
+[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG pooled_buffer<T> get_pooled_buffer(cudaStream_t stream, ::std::ptrdiff_t count)
 {
   const ::cccl_async::request asked{static_cast<::std::size_t>(count), sizeof(T), alignof(T)};
   return {static_cast<T*>(cuda_cub::allocate_pooled(stream, asked, "temporary storage")), count};
 }
 
 template <class Pointer>
-void return_pooled_buffer(cudaStream_t stream, Pointer buffer) noexcept
+CCCL_ASYNC_DETAIL_ABI_TAG void return_pooled_buffer(cudaStream_t stream, Pointer buffer) noexcept
 {
-  ::cccl_async::deallocate_to_default_pool(::cccl_async::inspect_stream(stream), thrust::raw_pointer_cast(buffer));
+  ::cccl_async::deallocate_by_default(::cccl_async::inspect_stream(stream), thrust::raw_pointer_cast(buffer));
 }
 
 } // namespace cuda_cub

@@ -6,13 +6,14 @@
 
 #include <thrust/detail/config.h>
 
-#include <cuda/__stream_pool/default_pool.h>
+#include <cuda/__cccl_async/device_wait.h>
+#include <cuda/__cccl_async/stream_state.h>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
 {
 
-class stream_home
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_home
 {
 public:
   // For storage that no work uses.
@@ -50,10 +51,7 @@ public:
   // The only way to follow a stream that the caller cannot name.
   [[nodiscard]] bool wait_for_device() const noexcept
   {
-    const ::cccl_async::relaxed_capture_scope relaxed;
-    cudaError_t status                   = cudaSuccess;
-    const ::cccl_async::pool* const pool = ::cccl_async::default_pool(location_.device, status);
-    return pool != nullptr && pool->memory().wait_for_device();
+    return ::cccl_async::wait_for_device(location_.device);
   }
 
 private:

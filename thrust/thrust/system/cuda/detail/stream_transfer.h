@@ -76,7 +76,7 @@ private:
   ::std::vector<slot> slots_;
 };
 
-[[nodiscard]] inline ::cccl_async::stream_location locate(cudaStream_t stream)
+[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG inline ::cccl_async::stream_location locate(cudaStream_t stream)
 {
   const ::cccl_async::stream_location location = ::cccl_async::locate_stream(::cccl_async::inspect_stream(stream));
   stream_transfer::check(location.status, "cannot use a stream_vector's stream");
@@ -92,11 +92,7 @@ inline void order(cudaStream_t earlier, cudaStream_t later)
   }
   namespace runtime  = ::cccl_async::runtime;
   cudaEvent_t event  = nullptr;
-  cudaError_t status = cudaSuccess;
-  {
-    const ::cccl_async::context_scope scope{stream_transfer::locate(earlier).context};
-    status = scope.status() == cudaSuccess ? runtime::create_event(event) : scope.status();
-  }
+  cudaError_t status = ::cccl_async::create_event_in(stream_transfer::locate(earlier).context, event);
   if (status == cudaSuccess)
   {
     status = runtime::record_event(event, earlier);

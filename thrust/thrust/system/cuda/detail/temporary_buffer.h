@@ -48,13 +48,14 @@ template <class Policy>
 using if_opted_in = ::std::enable_if_t<::std::is_same_v<typename Policy::temporary_storage, use_stream_pool>, int>;
 
 template <class T, class Policy, if_opted_in<Policy> = 0>
-pooled_buffer<T> get_temporary_buffer(Policy& policy, ::std::ptrdiff_t count)
+CCCL_ASYNC_DETAIL_ABI_TAG pooled_buffer<T> get_temporary_buffer(Policy& policy, ::std::ptrdiff_t count)
 {
   return cuda_cub::get_pooled_buffer<T>(get_stream(policy), count);
 }
 
 template <class Pointer, class Policy, if_opted_in<Policy> = 0>
-void return_temporary_buffer(Policy& policy, Pointer buffer, ::std::ptrdiff_t /*count*/) noexcept
+CCCL_ASYNC_DETAIL_ABI_TAG void return_temporary_buffer(Policy& policy, Pointer buffer,
+                                                       ::std::ptrdiff_t /*count*/) noexcept
 {
   cuda_cub::return_pooled_buffer(get_stream(policy), buffer);
 }

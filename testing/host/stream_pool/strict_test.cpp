@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "fake_device_test.h"
+
+namespace test
+{
+namespace
+{
+
+class Strict : public FakeDeviceTest
+{
+protected:
+  Strict()
+  {
+    pool.set_strict(true);
+  }
+
+  cuda::mr::stream_pool pool{device.number};
+};
+
+TEST_F(Strict, FallbackServesWarmCallsAndRefusesTheRest)
+{
+  pool.set_strict(false);
+  pool.set_fallback(true);
+  void* const warm = use_once(pool, stream, kib);
+  pool.set_strict(true);
+  EXPECT_EQ(use_once(pool, stream, kib), warm);
+  EXPECT_THAT(refusal_of([&] { return pool.allocate(stream, mib); }),
+              HasSubstr("strict, and would have to use cudaMalloc"));
+  EXPECT_EQ(device.waits, 0);
+}
+
+TEST_F(Strict, ExhaustionIsRefusedRatherThanWaitedOut)
+{
+  use_once(pool, new_stream(), 768 * mib);
+  void* const busy = use_once(pool, stream, kib);
+  EXPECT_THAT(refusal_of([&] { return pool.allocate(stream, 512 * mib); }),
+              HasSubstr("does not wait for queued frees"));
+  EXPECT_EQ(device.waits, 0);
+  EXPECT_EQ(use_once(pool, stream, kib), busy);
+
+  pool.set_strict(false);
+  EXPECT_NE(use_once(pool, stream, 512 * mib), nullptr);
+}
+
+TEST_F(Strict, FinishedBlocksAreStillGivenUp)
+{
+  fill_cache(pool);
+  gpu.finish(device);
+  EXPECT_NE(use_once(pool, stream, device_bytes), nullptr);
+  EXPECT_EQ(device.waits, 0);
+}
+
+TEST_F(Strict, BacklogOfGraphsIsRefusedUntilATrim)
+{
+  void* const block = pool.allocate(stream, 2 * cache_limit);
+  gpu.begin_capture(stream);
+  pool.deallocate(stream, block, 2 * cache_limit);
+  gpu.end_capture(stream);
+  gpu.destroy_graph(stream);
+  EXPECT_THAT(refusal_of([&] { return pool.allocate(stream, kib); }), HasSubstr("call trim()"));
+  EXPECT_EQ(device.waits, 0);
+  pool.trim();
+  EXPECT_NE(use_once(pool, stream, kib), nullptr);
+}
+
+TEST_F(Strict, SynchronousAllocationMayWait)
+{
+  use_once(pool, new_stream(), device_bytes);
+  pool.deallocate_sync(pool.allocate_sync(kib), kib);
+  EXPECT_GT(device.waits, 0);
+}
+
+} // namespace
+} // namespace test
