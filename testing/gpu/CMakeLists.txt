@@ -13,7 +13,8 @@ endfunction()
 add_library(gpu_test_support STATIC support/gate.cu)
 target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static test_support)
 
-file(GLOB sources CONFIGURE_DEPENDS stream_pool/*.cpp thrust/*.cpp thrust/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS stream_pool/*.cpp thrust/*.cpp thrust/*.cu workspace/*.cpp
+  ../conformance/*.cpp support/device_platform.cpp)
 add_gpu_tests(gpu_tests ${sources})
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 
@@ -34,6 +35,14 @@ add_scan_unit(scan_in_second_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=h
 add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
 target_link_libraries(gpu_linking_tests PRIVATE
   scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)
+
+# Without unique symbols, which would keep the second in memory.
+add_scan_unit(scan_in_plugin MODULE CCCL::CCCL)
+add_scan_unit(scan_in_unloadable_plugin MODULE CCCL::CCCL -Xcompiler=$<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+add_gpu_tests(gpu_plugin_tests linking/plugin_test.cpp)
+add_dependencies(gpu_plugin_tests scan_in_plugin scan_in_unloadable_plugin)
+set_target_properties(gpu_plugin_tests PROPERTIES BUILD_RPATH "$ORIGIN")
+target_link_libraries(gpu_plugin_tests PRIVATE ${CMAKE_DL_LIBS})
 
 add_gpu_tests(gpu_per_thread_tests linking/per_thread_test.cpp)
 target_link_libraries(gpu_per_thread_tests PRIVATE scan_with_per_thread_stream)

@@ -7,9 +7,13 @@
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
 
+#ifdef CCCL_ASYNC_VERSION
+#  include <cuda/stream_pool>
+#endif
+
 void UNIT_NAME(const scan_job& job)
 {
-  auto [stream, first, last, attached] = job;
+  auto [stream, first, last, attached, then_trim] = job;
   if (attached != nullptr)
   {
     thrust::inclusive_scan(thrust::cuda::par_nosync(*attached).on(stream), first, last, first);
@@ -22,4 +26,10 @@ void UNIT_NAME(const scan_job& job)
   {
     thrust::inclusive_scan(thrust::cuda::par_nosync.on(stream), first, last, first);
   }
+#ifdef CCCL_ASYNC_VERSION
+  if (then_trim)
+  {
+    cuda::mr::default_stream_pool(0).trim();
+  }
+#endif
 }

@@ -46,6 +46,7 @@ struct scan_job
   unsigned* first;
   unsigned* last;
   either_way_allocator* attached = nullptr;
+  bool then_trim                 = false;
 };
 
 using scan_function = void(const scan_job& job);
@@ -56,4 +57,6 @@ scan_function scan_with_ours;
 scan_function scan_with_per_thread_stream;
 scan_function scan_in_first_library;
 scan_function scan_in_second_library;
+extern "C" scan_function scan_in_plugin;
+extern "C" scan_function scan_in_unloadable_plugin;
 #pragma GCC visibility pop

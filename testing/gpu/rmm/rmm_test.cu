@@ -5,8 +5,10 @@
 
 #include <rmm/exec_policy.hpp>
 #include <rmm/mr/device/cuda_memory_resource.hpp>
+#include <rmm/mr/device/per_device_resource.hpp>
 #include <rmm/mr/device/pool_memory_resource.hpp>
 
+#include <thrust/system/cuda/default_resource.h>
 #include <thrust/system/cuda/stream_vector.h>
 
 namespace test
@@ -49,6 +51,22 @@ TEST_F(Rmm, ResourceIsUsedOnThePolicysStreamHoweverItIsAttached)
   EXPECT_TRUE(scans_while_shut(par_nosync(base).on(stream)));
   EXPECT_TRUE(scans_while_shut(par_nosync(rmm::device_async_resource_ref{pool}).on(stream)));
   EXPECT_EQ(pool.streams, std::vector<cudaStream_t>(12, stream));
+}
+
+TEST_F(Rmm, OneLineMovesPlainCallsAndVectorsToIt)
+{
+  watched_pool pool;
+  const auto earlier     = rmm::mr::set_current_device_resource_ref(pool);
+  const std::size_t ours = driver_allocations();
+
+  thrust::cuda::set_default_resource(0, rmm::mr::get_current_device_resource_ref());
+  EXPECT_TRUE(scans_while_shut(par_nosync.on(stream)));
+  EXPECT_EQ(thrust::cuda::stream_vector<int>(100, 7, stream).to_host()[99], 7);
+  EXPECT_EQ(pool.streams, std::vector<cudaStream_t>(6, stream));
+  EXPECT_EQ(driver_allocations(), ours);
+
+  thrust::cuda::reset_default_resource(0);
+  rmm::mr::set_current_device_resource_ref(earlier);
 }
 
 TEST_F(Rmm, ItsOwnPoliciesStillWork)

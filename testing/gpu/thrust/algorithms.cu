@@ -8,6 +8,8 @@
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
+#include <thrust/tabulate.h>
+#include <thrust/transform_reduce.h>
 
 namespace test
 {
@@ -23,6 +25,27 @@ struct trap
   }
 };
 
+// A permutation of the indices, since the prime is larger than any count.
+struct scrambled
+{
+  std::size_t count;
+
+  __host__ __device__ unsigned operator()(std::size_t index) const
+  {
+    return static_cast<unsigned>(index * 2654435761U % count);
+  }
+};
+
+struct is_misplaced
+{
+  const unsigned* first;
+
+  __host__ __device__ int operator()(std::size_t index) const
+  {
+    return first[index] != index ? 1 : 0;
+  }
+};
+
 } // namespace
 
 void scan(cudaStream_t stream, const keys& data)
@@ -32,12 +55,37 @@ void scan(cudaStream_t stream, const keys& data)
 
 void sort(cudaStream_t stream, const keys& data)
 {
-  thrust::sort(thrust::cuda::par_nosync.on(stream), data.begin(), data.end());
+  sort(stream, data.begin(), static_cast<std::size_t>(data.end() - data.begin()));
 }
 
 void sort_by_key(cudaStream_t stream, const keys& data, const keys& values)
 {
   thrust::sort_by_key(thrust::cuda::par_nosync.on(stream), data.begin(), data.end(), values.begin());
+}
+
+void scan_and_sort(cudaStream_t stream, cuda::mr::workspace& attached, const keys& scanned, const keys& sorted)
+{
+  const auto policy = thrust::cuda::par_nosync(attached).on(stream);
+  thrust::inclusive_scan(policy, scanned.begin(), scanned.end(), scanned.begin());
+  thrust::sort(policy, sorted.begin(), sorted.end());
+}
+
+void scramble(cudaStream_t stream, unsigned* first, std::size_t count)
+{
+  thrust::tabulate(thrust::cuda::par_nosync.on(stream), first, first + count, scrambled{count});
+}
+
+void sort(cudaStream_t stream, unsigned* first, std::size_t count)
+{
+  thrust::sort(thrust::cuda::par_nosync.on(stream), first, first + count);
+}
+
+bool is_sorted_scramble(cudaStream_t stream, const unsigned* first, std::size_t count)
+{
+  const thrust::counting_iterator<std::size_t> index{0};
+  return thrust::transform_reduce(thrust::cuda::par.on(stream), index, index + static_cast<std::ptrdiff_t>(count),
+                                  is_misplaced{first}, 0, cuda::std::bit_or<int>{})
+         == 0;
 }
 
 void scan_on_default_stream(const keys& data)

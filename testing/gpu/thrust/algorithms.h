@@ -6,12 +6,22 @@
 
 #include "gpu/support/keys.h"
 
+#include <cuda/stream_pool>
+
 namespace test
 {
 
 void scan(cudaStream_t stream, const keys& data);
 void sort(cudaStream_t stream, const keys& data);
 void sort_by_key(cudaStream_t stream, const keys& data, const keys& values);
+
+// A scan of one and a sort of the other.
+void scan_and_sort(cudaStream_t stream, cuda::mr::workspace& attached, const keys& scanned, const keys& sorted);
+
+// For more keys than the host should copy. Only the last waits.
+void scramble(cudaStream_t stream, unsigned* first, std::size_t count);
+void sort(cudaStream_t stream, unsigned* first, std::size_t count);
+bool is_sorted_scramble(cudaStream_t stream, const unsigned* first, std::size_t count);
 
 // With the bare policy.
 void scan_on_default_stream(const keys& data);

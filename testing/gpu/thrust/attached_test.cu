@@ -7,6 +7,8 @@
 #include "support/caller_shapes.h"
 #include "support/recorder.h"
 
+#include <thrust/device_vector.h>
+
 #include <cuda/memory_resource>
 #if __has_include(<cuda/memory_pool>)
 #  include <cuda/memory_pool>
@@ -95,6 +97,48 @@ TEST_F(Attached, SynchronousResourceIsFreedOnlyAfterTheStreamsWork)
   thrust::inclusive_scan(par_nosync(&resource).on(stream), data.begin(), data.end(), data.begin());
   EXPECT_FALSE(resource.freed_early);
   EXPECT_TRUE(data.are_scanned(2));
+}
+
+TEST_F(Attached, EveryKindWorksWithoutPoolsAndItsExceptionReachesTheCaller)
+{
+  struct throwing final : backend
+  {
+    void* allocate(std::size_t /*bytes*/, std::optional<cudaStream_t> /*stream*/) override
+    {
+      throw std::length_error{"over the quota"};
+    }
+
+    void deallocate(void* /*address*/, std::size_t /*bytes*/, std::optional<cudaStream_t> /*stream*/) override
+    {
+      ADD_FAILURE() << "nothing was allocated";
+    }
+  };
+  expect_in_new_process([&] {
+    default_pool().set_fallback(true);
+    const keys data{100000};
+    const auto scan_with_each_kind = [&](backend& memory, const std::string& expected) {
+      const auto outcome = [&](auto allocator) {
+        return refusal_of<std::length_error>([&] {
+          return thrust::inclusive_scan(par_nosync(std::move(allocator)).on(stream), data.begin(), data.end(),
+                                        data.begin());
+        });
+      };
+      return outcome(synchronous_allocator{memory}) == expected && outcome(fancy_allocator{&memory}) == expected
+             && outcome(dual_allocator{memory}) == expected;
+    };
+    throwing refusing;
+    device_backend working;
+    return scan_with_each_kind(refusing, "over the quota") && scan_with_each_kind(working, "no exception")
+           && data.are_scanned(3) && default_pool().statistics().in_use_bytes == 0;
+  });
+}
+
+TEST_F(Attached, DeviceVectorStillExportsForIpc)
+{
+  thrust::device_vector<int> shared(mib);
+  EXPECT_TRUE(scans_while_shut(par_nosync.on(stream)));
+  cudaIpcMemHandle_t handle{};
+  EXPECT_EQ(cudaIpcGetMemHandle(&handle, shared.data().get()), cudaSuccess);
 }
 
 TEST_F(Attached, NullIsBadAllocBeforeAnyLaunch)

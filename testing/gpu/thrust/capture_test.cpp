@@ -28,12 +28,22 @@ bool captures_and_replays(cudaStream_t stream, cudaStreamCaptureMode mode)
 
 using Capture = GpuWithPoolsTest;
 
-TEST_F(Capture, WorksAsTheFirstCallOfTheProcessInEveryMode)
+class CaptureMode : public GpuWithPoolsTest, public ::testing::WithParamInterface<cudaStreamCaptureMode>
+{};
+INSTANTIATE_TEST_SUITE_P(, CaptureMode,
+                         ::testing::Values(cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
+                                           cudaStreamCaptureModeRelaxed));
+
+TEST_P(CaptureMode, WorksAsTheFirstCallOfTheProcess)
 {
-  for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed})
-  {
-    expect_in_new_process([&] { return captures_and_replays(stream, mode); });
-  }
+  expect_in_new_process([&] { return captures_and_replays(stream, GetParam()); });
+}
+
+TEST_P(CaptureMode, WorksWarm)
+{
+  scan(stream, keys{count});
+  sort(stream, keys{count});
+  EXPECT_TRUE(captures_and_replays(stream, GetParam()));
 }
 
 TEST_F(Capture, GraphReplaysOnAnotherStreamWhileEagerCallsUseTheCache)

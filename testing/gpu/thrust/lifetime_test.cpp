@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include <functional>
 #include <optional>
 #include <thread>
 
@@ -30,6 +31,27 @@ TEST_F(Lifetime, KernelFaultIsAnExceptionAndNoAbort)
   });
 }
 
+TEST_F(Lifetime, FreesAfterAKernelFaultReturnAndAllocationsSayWhy)
+{
+  expect_in_new_process([&] {
+    alarm(20);
+    const cuda::mr::stream_pool pool{0};
+    const cuda::mr::workspace storage{mib};
+    pool.deallocate(stream, pool.allocate(stream, kib), kib);
+    void* const lent  = pool.allocate(stream, kib);
+    void* const large = pool.allocate(stream, gib);
+    void* const fixed = storage.allocate(stream, kib);
+    refusal_of<std::runtime_error>([&] { faulting_reduce(stream); });
+
+    pool.deallocate(stream, lent, kib);
+    pool.deallocate(stream, large, gib);
+    storage.deallocate(stream, fixed, kib);
+    pool.trim();
+    return pool.statistics().in_use_bytes == 0
+           && refusal_of([&] { return pool.allocate(stream, mib); }).find("launch failure") != std::string::npos;
+  });
+}
+
 TEST_F(Lifetime, WorksAgainAfterADeviceReset)
 {
   expect_in_new_process([] {
@@ -49,7 +71,9 @@ TEST_F(Lifetime, WorksAgainAfterADeviceReset)
       }
       check(cudaDeviceReset());
     }
-    return right;
+    check(cudaFree(nullptr));
+    default_pool().trim();
+    return right && default_pool().reserved_bytes() == 0;
   });
 }
 
@@ -100,6 +124,39 @@ TEST_F(Lifetime, FreeFromAStaticDestructorExitsCleanly)
     owner.pool  = &default_pool();
     owner.block = owner.pool->allocate(cudaStreamLegacy, kib);
     return owner.block != nullptr;
+  });
+}
+
+// Constructed before main, and so destroyed after the runtime, unless it is made later.
+struct late_caller
+{
+  std::function<bool()> passes;
+
+  ~late_caller()
+  {
+    if (passes && !passes())
+    {
+      _exit(1);
+    }
+  }
+} after_the_runtime;
+
+TEST_F(Lifetime, CallFromAStaticDestructorIsRightAndAtWorstRefusedOnceTheRuntimeHasGone)
+{
+  expect_in_new_process([] {
+    sort_on_default_stream(keys{100000});
+    static const late_caller before_the_runtime{[] {
+      const keys data{100000};
+      sort_on_default_stream(data);
+      return data.are_sorted();
+    }};
+    after_the_runtime.passes = [] {
+      refusal_of(
+        [] { default_pool().deallocate(cudaStreamLegacy, default_pool().allocate(cudaStreamLegacy, mib), mib); });
+      default_pool().trim();
+      return default_pool().statistics().in_use_bytes == 0;
+    };
+    return true;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "algorithms.h"
 #include "gpu/support/gpu_test.h"
+#include "support/environment.h"
 #include "support/threads.h"
 
 #include <deque>
@@ -90,16 +91,42 @@ TEST_F(Ordering, WarmStepLoopMakesNoDriverAllocation)
   EXPECT_EQ(default_pool().statistics().uses_driver_pool, pools_expected());
 }
 
+TEST_F(Ordering, ThreadFinishesItsCallsWhileAnotherWaitsForItsOwn)
+{
+  const keys mine{count};
+  const keys theirs{count};
+  const stream_owner other = make_stream();
+  sort(stream, mine);
+  sort(other.get(), theirs);
+  mine.restore();
+
+  gate held{other.get()};
+  std::thread waiting{[&] {
+    sort(other.get(), theirs);
+    check(cudaStreamSynchronize(other.get()));
+  }};
+  for (int step = 0; step < 100; ++step)
+  {
+    sort(stream, mine);
+    check(cudaStreamSynchronize(stream));
+  }
+  EXPECT_TRUE(held.is_shut());
+  held.open();
+  waiting.join();
+  EXPECT_TRUE(mine.are_sorted());
+}
+
 TEST_F(Ordering, ThreadsGetRightResultsOnSharedAndOwnStreams)
 {
   constexpr unsigned threads = 8;
+  const int calls            = under_a_tool() ? 20 : 300;
   std::deque<keys> data;
   for (unsigned seed = 0; seed < 2 * threads; ++seed)
   {
     data.emplace_back(count, seed);
   }
   on_threads(threads, [&](int thread) {
-    for (int call = 0; call < 300; ++call)
+    for (int call = 0; call < calls; ++call)
     {
       sort(stream, data[static_cast<unsigned>(thread)]);
       scan(cudaStreamPerThread, data[threads + static_cast<unsigned>(thread)]);
@@ -108,11 +135,24 @@ TEST_F(Ordering, ThreadsGetRightResultsOnSharedAndOwnStreams)
   for (unsigned thread = 0; thread < threads; ++thread)
   {
     EXPECT_TRUE(data[thread].are_sorted());
-    EXPECT_TRUE(data[threads + thread].are_scanned(300));
+    EXPECT_TRUE(data[threads + thread].are_scanned(calls));
   }
 }
 
 using ColdOrdering = GpuWithPoolsTest;
+
+TEST_F(ColdOrdering, FirstCallOfTheProcessDoesNotWaitIfKernelsAreLoadedEagerly)
+{
+  const scoped_variable eager{"CUDA_MODULE_LOADING", "EAGER"};
+  expect_in_new_process([&] {
+    const keys data{count};
+    gate held{stream};
+    sort(stream, data);
+    const bool returned_in_time = held.is_shut();
+    held.open();
+    return returned_in_time && data.are_sorted();
+  });
+}
 
 TEST_F(ColdOrdering, MissesAndUncachedSizesReturnWhileTheStreamIsShut)
 {
