@@ -2,7 +2,6 @@
 
 #include "lane.h"
 
-#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -11,13 +10,18 @@ namespace bench
 namespace
 {
 
-unsigned* random_array(std::size_t count)
+// The `which`th run of `count` numbers in one random sequence. Lanes share it, or a thousand would take long to fill.
+unsigned* random_array(std::size_t count, std::size_t which)
 {
-  std::vector<unsigned> host(count);
-  std::generate(host.begin(), host.end(), std::mt19937{std::random_device{}()});
+  static std::vector<unsigned> sequence;
+  static std::mt19937 random{std::random_device{}()};
+  while (sequence.size() < (which + 1) * count)
+  {
+    sequence.push_back(static_cast<unsigned>(random()));
+  }
   void* device = nullptr;
   check(cudaMalloc(&device, count * sizeof(unsigned)));
-  check(cudaMemcpy(device, host.data(), count * sizeof(unsigned), cudaMemcpyHostToDevice));
+  check(cudaMemcpy(device, &sequence[which * count], count * sizeof(unsigned), cudaMemcpyHostToDevice));
   return static_cast<unsigned*>(device);
 }
 
@@ -26,8 +30,8 @@ unsigned* random_array(std::size_t count)
 lane::lane(std::size_t count, bool on_legacy_stream)
     : size(count)
     , preallocated_bytes((3 * count * sizeof(unsigned)) + (std::size_t{1} << 20U))
-    , keys(random_array(count))
-    , values(random_array(count))
+    , keys(random_array(count, 0))
+    , values(random_array(count, 1))
 {
   if (!on_legacy_stream)
   {

@@ -36,6 +36,12 @@ void repeat(const call_type& call, lane& on, std::size_t calls)
   }
 }
 
+void step(const call_type& call, std::deque<lane>& lanes)
+{
+  std::for_each(lanes.begin(), lanes.end(), std::cref(call));
+  std::for_each(lanes.begin(), lanes.end(), std::mem_fn(&lane::wait));
+}
+
 } // namespace
 
 double step_loop(const call_type& call, std::deque<lane>& lanes)
@@ -46,12 +52,19 @@ double step_loop(const call_type& call, std::deque<lane>& lanes)
     warm_up(call, on);
   }
   const auto start = clock::now();
-  for (std::size_t step = 0; step < steps; ++step)
+  for (std::size_t made = 0; made < steps; ++made)
   {
-    std::for_each(lanes.begin(), lanes.end(), std::cref(call));
-    std::for_each(lanes.begin(), lanes.end(), std::mem_fn(&lane::wait));
+    step(call, lanes);
   }
   return microseconds_each(start, clock::now(), steps * lanes.size());
+}
+
+double turn_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  step(call, lanes);
+  const auto start = clock::now();
+  step(call, lanes);
+  return microseconds_each(start, clock::now(), lanes.size());
 }
 
 double queue_loop(const call_type& call, std::deque<lane>& lanes)

@@ -18,6 +18,9 @@ using loop_type = double(const call_type& call, std::deque<lane>& lanes);
 // Makes one call on each lane and then waits for them, as a time-step loop does.
 loop_type step_loop;
 
+// The same once, after an untimed turn. For very many lanes.
+loop_type turn_loop;
+
 // Queues 64 calls, and waits once.
 loop_type queue_loop;
 

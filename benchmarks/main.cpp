@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Runs every row, and prints JSON lines: the machine first, then one for each row. report.py reads them.
+// Runs every row, or the part that its argument names, and prints JSON lines: the machine first, then one for each row.
+// report.py reads them.
 
 #include "calls.h"
 #include "row.h"
@@ -34,7 +35,31 @@ public:
     }
   }
 
-  void run() const
+  // Every part, or the one that is named.
+  void run(const std::string& only) const
+  {
+    const std::vector<std::pair<std::string, void (suite::*)() const>> parts{{"sizes", &suite::every_size},
+                                                                             {"calls", &suite::other_calls},
+                                                                             {"threads", &suite::threads},
+                                                                             {"steps", &suite::whole_steps},
+                                                                             {"streams", &suite::many_streams}};
+    bool ran = false;
+    for (const auto& [name, part] : parts)
+    {
+      if (only.empty() || only == name)
+      {
+        (this->*part)();
+        ran = true;
+      }
+    }
+    if (!ran)
+    {
+      throw std::invalid_argument{"the part is \"" + only + "\", but must be sizes, calls, threads, steps or streams"};
+    }
+  }
+
+private:
+  void every_size() const
   {
     for (unsigned exponent = 10; exponent <= 26; exponent += 2)
     {
@@ -42,6 +67,10 @@ public:
       scan_and_sort("step", step_loop, lanes);
       scan_and_sort("queue", queue_loop, lanes);
     }
+  }
+
+  void other_calls() const
+  {
     std::deque<lane> one = make_lanes(1, common_size);
     measure({"step", step_loop, "reduce", calling(algorithm::reduce)}, one);
     measure({"step", step_loop, "copy_if", calling(algorithm::copy_if)}, one);
@@ -50,16 +79,41 @@ public:
     std::deque<lane> legacy;
     legacy.emplace_back(common_size, true);
     scan_and_sort("queue, legacy stream", queue_loop, legacy);
+  }
 
+  void threads() const
+  {
     std::deque<lane> eight = make_lanes(8, common_size);
     scan_and_sort("8 threads", thread_loop, eight);
-    if (with_peers_)
+    std::deque<lane> sixteen = make_lanes(16, common_size);
+    scan_and_sort("16 threads", thread_loop, sixteen);
+  }
+
+  // A stream that has used a driver pool is slower from then on, so the floor has streams of its own. The peers on
+  // driver pools are left out: they take milliseconds a call here, and would slow the others' streams too.
+  void many_streams() const
+  {
+    for (const std::size_t size : {std::size_t{1024}, common_size, 4 * common_size})
     {
-      whole_steps();
+      std::deque<lane> lanes       = make_lanes(1000, size);
+      std::deque<lane> floor_lanes = make_lanes(1000, size);
+      for (const auto& [name, what] :
+           {std::pair{"scan", algorithm::scan}, std::pair{"sort_by_key", algorithm::sort_by_key}})
+      {
+        std::vector<contender> contenders;
+        for (contender& each : calling(what))
+        {
+          each.own_lanes = each.name == "floor" ? &floor_lanes : nullptr;
+          if (each.name == "ours" || each.name == "floor" || each.name == "CUB cache" || each.name == "RMM pool")
+          {
+            contenders.push_back(each);
+          }
+        }
+        measure({"1,000 streams", turn_loop, name, contenders}, lanes);
+      }
     }
   }
 
-private:
   static std::deque<lane> make_lanes(int count, std::size_t size)
   {
     std::deque<lane> lanes;
@@ -70,8 +124,12 @@ private:
     return lanes;
   }
 
-  static void whole_steps()
+  void whole_steps() const
   {
+    if (!with_peers_)
+    {
+      return;
+    }
     std::vector<contender> vectors{{"stock device_vector", stock_device_vector_step},
                                    {"device_vector on our tree", our_device_vector_step},
                                    {"preallocated vector", preallocated_vector_step},
@@ -119,7 +177,8 @@ private:
     };
     const auto pool   = make_our_pool();
     const auto choice = make_our_choice();
-    std::vector<contender> contenders{{"ours", allocate_and_free(*pool)}};
+    const auto fixed  = make_our_workspace(lanes.front().size);
+    std::vector<contender> contenders{{"ours", allocate_and_free(*pool)}, {"our workspace", allocate_and_free(*fixed)}};
     if (with_peers_)
     {
       contenders.push_back({"driver pool behind the choice", allocate_and_free(*choice)});
@@ -146,7 +205,7 @@ void print_machine(const our_state& ours)
 } // namespace
 } // namespace bench
 
-int main()
+int main(int count, char** arguments)
 try
 {
   if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
@@ -156,7 +215,7 @@ try
   }
   const bench::our_state ours = bench::read_our_state();
   bench::print_machine(ours);
-  bench::suite{ours.uses_driver_pool}.run();
+  bench::suite{ours.uses_driver_pool}.run(count > 1 ? arguments[1] : "");
   return 0;
 }
 catch (const std::exception& error)

@@ -28,10 +28,10 @@ double median(std::vector<double> samples)
 
 void measure(const row& subject, std::deque<lane>& lanes)
 {
-  for (const contender& each : subject.contenders)
-  {
-    subject.loop(each.call, lanes);
-  }
+  const auto sample = [&](const contender& each) {
+    return subject.loop(each.call, each.own_lanes != nullptr ? *each.own_lanes : lanes);
+  };
+  std::for_each(subject.contenders.begin(), subject.contenders.end(), sample);
   const our_state warm = read_our_state();
 
   // Every round runs each contender once, in a new order, so that drift and neighbours favour none.
@@ -45,7 +45,7 @@ void measure(const row& subject, std::deque<lane>& lanes)
     std::shuffle(order.begin(), order.end(), random);
     for (const std::size_t index : order)
     {
-      samples[index].push_back(subject.loop(subject.contenders[index].call, lanes));
+      samples[index].push_back(sample(subject.contenders[index]));
     }
   }
 

@@ -17,6 +17,7 @@ struct contender
 {
   std::string name;
   call_type call;
+  std::deque<lane>* own_lanes = nullptr; // Instead of the row's.
 };
 
 struct row

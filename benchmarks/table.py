@@ -26,7 +26,7 @@ def calls_table(results: Results) -> str:
     calls = list(dict.fromkeys(row.call for row in rows))
 
     def line(row: Row) -> list[str]:
-        times = [time_text(row.microseconds[name]) for name in columns]
+        times = [time_text(row.microseconds[name]) if name in row.microseconds else "" for name in columns]
         ratios = [f"{ratio:.2f}" for ratio in (row.ours_over("floor"), fallback[row.loop, row.call, row.size])]
         return [row.loop, row.call, f"2^{row.size.bit_length() - 1}", *times, *ratios]
 

@@ -6,6 +6,7 @@ from statistics import geometric_mean
 from results import Results, Row
 
 # Up to here a sort's storage fits the cache of an 80 GiB device. A miss in these rows counts against the targets.
+# A thousand sorts together do not fit.
 LARGEST_CACHED_SIZE = 2**22
 
 
@@ -26,12 +27,16 @@ def scans_and_sorts(rows: list[Row], *loops: str) -> list[Row]:
 
 
 def fitting_the_cache(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if row.size <= LARGEST_CACHED_SIZE]
+    return [row for row in rows if row.size <= LARGEST_CACHED_SIZE and row.loop != "1,000 streams"]
+
+
+def worst_over_floor(rows: list[Row]) -> float:
+    return max(row.ours_over("floor") for row in rows)
 
 
 def pool_targets(rows: list[Row]) -> list[Target]:
     single = scans_and_sorts(rows, "step", "queue")
-    threaded = scans_and_sorts(rows, "8 threads")
+    crowded = {"8 threads": 1.15, "16 threads": 1.25, "1,000 streams": 1.25}
     small_steps = [row for row in scans_and_sorts(rows, "step") if row.size <= 65536]
     over_floor = [row.ours_over("floor") for row in single]
     over_peer = [row.ours_over_best_peer() for row in single]
@@ -39,9 +44,12 @@ def pool_targets(rows: list[Row]) -> list[Target]:
     speed_ups = [1 / row.ours_over("stock par_nosync") for row in small_steps]
     return [
         Target("over the floor, step and queue, geometric mean", geometric_mean(over_floor), 1.03),
-        Target("over the floor, step and queue, worst row", max(over_floor), 1.10),
+        Target("over the floor, step and queue, worst row", worst_over_floor(single), 1.10),
         Target("over each row's best peer, step and queue, geometric mean", geometric_mean(over_peer), 1.00),
-        Target("over the floor, 8 threads, worst row", max(row.ours_over("floor") for row in threaded), 1.15),
+        *(
+            Target(f"over the floor, {loop}, worst row", worst_over_floor(scans_and_sorts(rows, loop)), bound)
+            for loop, bound in crowded.items()
+        ),
         Target("speed-up on stock `par_nosync`, step, up to 65,536 keys", geometric_mean(speed_ups), 5, at_least=True),
         Target("our pool attached, over the floor, step and queue, geometric mean", geometric_mean(attached), 1.03),
     ]
@@ -68,7 +76,7 @@ def evaluate(results: Results) -> list[Target]:
     fallback = fitting_the_cache(scans_and_sorts(results.fallback_rows, "step", "queue", "8 threads"))
     allocations = sum(row.driver_allocations for row in fitting_the_cache(results.rows + results.fallback_rows))
     targets += [
-        Target("fallback over the floor, cached sizes, worst row", max(r.ours_over("floor") for r in fallback), 1.15),
+        Target("fallback over the floor, cached sizes, worst row", worst_over_floor(fallback), 1.15),
         Target("driver allocations in warm loops, cached sizes", allocations, 0),
     ]
     if results.compile_seconds:
