@@ -9,13 +9,12 @@ namespace bench
 namespace
 {
 
-template <class Resource>
+template <class Resource, class Argument>
 class our_resource final : public storage
 {
 public:
-  template <class Argument>
-  explicit our_resource(Argument&& argument)
-      : resource_(std::forward<Argument>(argument))
+  explicit our_resource(Argument argument)
+      : resource_(argument)
   {}
 
 private:
@@ -65,12 +64,13 @@ private:
 
 std::unique_ptr<storage> make_our_pool()
 {
-  return std::make_unique<our_resource<cuda::mr::stream_pool_ref>>(cuda::mr::default_stream_pool(0));
+  return std::make_unique<our_resource<cuda::mr::stream_pool_ref, cuda::mr::stream_pool&>>(
+    cuda::mr::default_stream_pool(0));
 }
 
 std::unique_ptr<storage> make_our_workspace(std::size_t bytes)
 {
-  return std::make_unique<our_resource<cuda::mr::workspace>>(bytes);
+  return std::make_unique<our_resource<cuda::mr::workspace, std::size_t>>(bytes);
 }
 
 std::unique_ptr<storage> make_our_choice()

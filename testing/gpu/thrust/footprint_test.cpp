@@ -102,7 +102,7 @@ TEST_F(WholeDevice, QueuedSortsOfGrowingSizeHoldLittleMoreThanTheLargest)
   const std::size_t largest = 100 * step * sizeof(unsigned);
   record("largest", largest);
   record("peak_reserved", after.peak_reserved_bytes);
-  EXPECT_TRUE(under_a_tool() || after.peak_reserved_bytes <= largest * 3 / 2) << after.peak_reserved_bytes;
+  EXPECT_TRUE(under_a_tool() || after.peak_reserved_bytes <= largest * 5 / 4) << after.peak_reserved_bytes;
   EXPECT_LE(default_pool().reserved_bytes(), default_pool().settings().retention);
   EXPECT_TRUE(is_sorted_scramble(stream, data.get(), 100 * step));
   default_pool().set_retention("3.125%");

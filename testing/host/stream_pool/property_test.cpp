@@ -196,13 +196,17 @@ private:
       switch (below(5))
       {
         case 0:
-          return pool_.set_retention(below(64) * mib);
+          pool_.set_retention(below(64) * mib);
+          break;
         case 1:
-          return pool_.set_caching(!unusual);
+          pool_.set_caching(!unusual);
+          break;
         case 2:
-          return pool_.set_fallback(unusual);
+          pool_.set_fallback(unusual);
+          break;
         case 3:
-          return pool_.set_strict(unusual && device_.has_pools);
+          pool_.set_strict(unusual && device_.has_pools);
+          break;
         default:
           const std::scoped_lock lock{gpu_.mutex};
           device_.delays_allocations = unusual;

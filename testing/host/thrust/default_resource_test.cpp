@@ -18,8 +18,9 @@ using thrust::cuda::set_default_resource;
 class DefaultResource : public AttachmentTest
 {
 protected:
-  ~DefaultResource() override
+  void TearDown() override
   {
+    AttachmentTest::TearDown();
     reset_default_resource(device.number);
     EXPECT_EQ(cccl_async::active_router.load(), nullptr);
   }

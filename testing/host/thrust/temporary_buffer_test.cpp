@@ -54,6 +54,23 @@ TEST_P(TemporaryBuffer, GoesBackToItsOwnDeviceAfterACallOnAnother)
   EXPECT_EQ(cuda::mr::default_stream_pool(device.number).statistics().cached_bytes, kib);
 }
 
+TEST_P(TemporaryBuffer, GoesBackThoughAnotherDeviceLostItsAddressInAReset)
+{
+  fake::device& other = gpu.add_device(device_bytes, GetParam());
+  auto policy         = thrust::cuda::par_nosync.on(gpu.add_stream(*other.primary));
+  borrow_once<char>(get_stream(policy), kib);
+  void* const lost = cuda::mr::default_stream_pool(device.number).allocate_sync(8 * mib);
+  gpu.reset(device);
+  const auto buffer = thrust::get_temporary_buffer<char>(policy, 8 * mib);
+  borrow_once<char>(new_stream(), kib);
+  thrust::return_temporary_buffer(policy, buffer.first, buffer.second);
+  if (buffer.first.get() != lost)
+  {
+    GTEST_SKIP() << "the system did not reuse the address";
+  }
+  EXPECT_EQ(cuda::mr::default_stream_pool(other.number).statistics().in_use_bytes, 0);
+}
+
 TEST_P(TemporaryBuffer, OverAlignedTypeIsAligned)
 {
   struct alignas(4096) page

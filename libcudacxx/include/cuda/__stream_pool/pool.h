@@ -7,6 +7,7 @@
 #include <cuda/__cccl_async/stream_state.h>
 #include <cuda/__stream_pool/reclaimer.h>
 #include <cuda/__stream_pool/settings.h>
+#include <cuda/__stream_pool/supplier.h>
 #include <cuda/__stream_pool/thread_exit.h>
 
 #include <cstdio>
@@ -157,7 +158,7 @@ private:
     {
       settings_ = wanted;
       ledger_.set_cache_limit(wanted.cache_bytes());
-      strict_.store(wanted.strict, std::memory_order_relaxed);
+      supplier_.strict.store(wanted.strict, std::memory_order_relaxed);
     }
     memory_.log.on.store(settings_.logging, std::memory_order_relaxed);
     return status;
@@ -168,129 +169,12 @@ private:
     return {nullptr, reason, status, this};
   }
 
-  // Allocates in the order of `stream`, or for any stream if that is null.
-  CCCL_ASYNC_DETAIL_SLOW_PATH outcome acquire(const request& asked, const stream_state* stream,
-                                              runtime::context context) noexcept
+  CCCL_ASYNC_DETAIL_WRAPPER outcome acquire(const request& asked, const stream_state* stream,
+                                            runtime::context context) noexcept
   {
-    if (asked.flaw() != refusal::none || asked.count == 0)
-    {
-      return refuse(asked.flaw());
-    }
-    const bool pooled    = memory_.uses_pool();
-    const bool capturing = stream != nullptr && stream->capturing;
-    if (capturing && !pooled)
-    {
-      return refuse(refusal::capture_without_pools);
-    }
-    const bool eager = stream != nullptr && !capturing;
-    misses_.fetch_add(eager ? 1 : 0, std::memory_order_relaxed);
-
-    const relaxed_capture_scope relaxed;
-    const bool strict = stream != nullptr && strict_.load(std::memory_order_relaxed);
-    if (ledger_.has_backlog())
-    {
-      if (strict)
-      {
-        return refuse(refusal::strict_backlog);
-      }
-      reclaimer_.release_after_device(ledger_.take_backlog());
-    }
-
-    const bool in_primary     = context == memory_.primary_context();
-    const context_stamp home  = context_stamp::of(in_primary ? context : nullptr);
-    const bool may_cache      = home.context != nullptr && (eager || !pooled);
-    const std::size_t rounded = may_cache ? ledger_.cache().size_class(asked.bytes()) : 0;
-
-    // A new block would only push an old one out of a full cache, so an old one that is finished serves instead.
-    const auto is_finished = [](const block& idle, bool /*same_stream*/) { return fence_has_passed(idle); };
-    block* fresh = eager && rounded != 0 ? ledger_.hand_over(stream->id, asked, rounded, is_finished) : nullptr;
-    if (fresh != nullptr)
-    {
-      const slow_path marked{memory_.log, "reuse of another stream's block", fresh->footprint};
-      return {fresh->address};
-    }
-
-    fresh = new (std::nothrow) block;
-    if (fresh == nullptr)
-    {
-      return refuse(refusal::cuda_error, cudaErrorMemoryAllocation);
-    }
-    fresh->home      = home;
-    fresh->waitable  = in_primary || (eager && runtime::is_green(stream->handle));
-    fresh->cacheable = rounded != 0;
-    fresh->source    = stream != nullptr && pooled ? origin::driver_pool : origin::cuda_malloc;
-    fresh->source    = capturing ? origin::graph : fresh->source;
-    const order placed{asked, rounded, stream, context, strict};
-    if (const outcome filled = fill(*fresh, placed); !filled.ok())
-    {
-      delete fresh;
-      return filled;
-    }
-    fallbacks_.fetch_add(eager && fresh->source == origin::cuda_malloc ? 1 : 0, std::memory_order_relaxed);
-    return {enter(*fresh)};
-  }
-
-  struct order
-  {
-    request asked;
-    std::size_t rounded; // 0 if the block is not for the cache.
-    const stream_state* stream;
-    runtime::context context;
-    bool strict;
-  };
-
-  // Gets the memory. When there is none, gives up all that is idle and tries again, without rounding up.
-  CCCL_ASYNC_DETAIL_WRAPPER outcome fill(block& fresh, const order& placed) noexcept
-  {
-    const auto& [asked, rounded, stream, context, strict] = placed;
-    if (strict && fresh.source == origin::cuda_malloc)
-    {
-      return refuse(refusal::strict_fallback);
-    }
-    const std::size_t bytes = asked.bytes();
-    cudaError_t status      = memory_.allocate(fresh, rounded != 0 ? rounded : bytes, asked.alignment, stream, context);
-    if (status == cudaErrorMemoryAllocation && fresh.source != origin::graph && bytes <= memory_.total_bytes())
-    {
-      const slow_path marked{memory_.log, "out of memory: giving up idle blocks", bytes};
-      std::unique_lock lock{recovery_, std::defer_lock};
-      if (strict)
-      {
-        reclaimer_.release_without_waiting();
-      }
-      else
-      {
-        lock.lock();
-        reclaimer_.release_after_device(reclaimer_.release_finished());
-      }
-      memory_.pooled().trim();
-      status = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
-      if (strict && status == cudaErrorMemoryAllocation)
-      {
-        return refuse(refusal::strict_exhausted);
-      }
-    }
-    // The owner of a wrapped pool may have capped it, or may export its memory.
-    if (fresh.source == origin::driver_pool && device_memory::pool_is_unavailable(status) && !strict
-        && !memory_.pooled().is_wrapped())
-    {
-      fresh.source = origin::cuda_malloc;
-      status       = memory_.allocate(fresh, bytes, asked.alignment, stream, context);
-    }
-    return status == cudaSuccess ? outcome{} : refuse(refusal::cuda_error, status);
-  }
-
-  CCCL_ASYNC_DETAIL_WRAPPER void* enter(block& fresh) noexcept
-  {
-    block_list stale;
-    if (block* const superseded = ledger_.add(fresh, stale))
-    {
-      reclaimer_.settle(*superseded, cudaSuccess);
-    }
-    while (block* const record = stale.pop())
-    {
-      reclaimer_.release_now(*record);
-    }
-    return fresh.address;
+    outcome result    = supplier_.acquire(asked, stream, context);
+    result.refused_by = this;
+    return result;
   }
 
   // Frees in the order of `stream`, or at once if that is null.
@@ -367,13 +251,9 @@ private:
   ledger ledger_;
   device_memory memory_;
   reclaimer reclaimer_{ledger_, memory_};
-  std::mutex recovery_; // Keeps a thread from giving up while another still holds the idle blocks.
+  supplier supplier_{ledger_, memory_};
   std::mutex control_; // Guards `settings_`, and lets one thread at a time change them.
   pool_settings settings_;
-  // Relaxed: these publish nothing.
-  std::atomic<bool> strict_{false};
-  std::atomic<std::size_t> misses_{0};
-  std::atomic<std::size_t> fallbacks_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

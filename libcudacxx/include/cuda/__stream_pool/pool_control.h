@@ -27,7 +27,7 @@ public:
   {
     device_memory& memory = pool_.memory_;
     const slow_path marked{memory.log, "trim"};
-    const std::scoped_lock lock{pool_.recovery_};
+    const std::scoped_lock lock{pool_.supplier_.recovery};
     const std::size_t before = memory.reserved_bytes();
 
     const block_list busy = pool_.reclaimer_.release_finished();
@@ -91,8 +91,8 @@ public:
     found.peak_bytes          = (std::max) (of.ledger_.peak_bytes(), held);
     found.peak_reserved_bytes = memory.peak_reserved_bytes();
     found.hits                = cache.hits;
-    found.fallbacks           = of.fallbacks_.load(std::memory_order_relaxed);
-    found.misses              = of.misses_.load(std::memory_order_relaxed);
+    found.fallbacks           = of.supplier_.fallbacks.load(std::memory_order_relaxed);
+    found.misses              = of.supplier_.misses.load(std::memory_order_relaxed);
     return found;
   }
 

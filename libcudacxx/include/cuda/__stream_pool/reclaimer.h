@@ -51,7 +51,8 @@ public:
     const auto needs_no_wait = [](const block& idle, bool /*same_stream*/) {
       return idle.source == origin::driver_pool && fence_has_passed(idle);
     };
-    for (block_list finished = ledger_->take_idle(needs_no_wait, false); block* const record = finished.pop();)
+    block_list finished = ledger_->take_idle(needs_no_wait, false);
+    while (block* const record = finished.pop())
     {
       release_now(*record);
     }
@@ -61,7 +62,8 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block_list release_finished() const noexcept
   {
     block_list busy;
-    for (block_list idle = ledger_->take_idle(stream_cache::always, true); block* const record = idle.pop();)
+    block_list idle = ledger_->take_idle(stream_cache::always, true);
+    while (block* const record = idle.pop())
     {
       if (record->source == origin::cuda_malloc || record->home.fate() == context_fate::reset
           || fence_has_passed(*record))

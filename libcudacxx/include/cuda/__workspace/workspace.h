@@ -213,7 +213,7 @@ private:
       std::fprintf(stderr, "cccl-async: %p is not in use from this workspace. The free is ignored.\n", address);
       return;
     }
-    if (is_meter_)
+    if (is_meter_ && owner_)
     {
       stream != nullptr ? owner_->deallocate(stream->handle, address, 0) : owner_->deallocate_sync(address, 0);
     }
