@@ -116,17 +116,25 @@ TEST_P(Workspace, ManyCapturesLeaveNoEventBehind)
   EXPECT_EQ(device.used_bytes, 0);
 }
 
-TEST_P(Workspace, BorrowedMemoryIsAlignedAndStaysItsOwners)
+TEST_P(Workspace, BorrowedMemoryIsAlignedWaitsForItsOwnDeviceAndStaysItsOwners)
 {
-  auto* const memory = static_cast<char*>(pool.allocate_sync(mib));
+  fake::device& second = gpu.add_device(device_bytes, GetParam());
+  cudaStream_t theirs  = gpu.add_stream(*second.primary);
+  const cuda::mr::stream_pool lender{second.number};
+  auto* const memory = static_cast<char*>(lender.allocate_sync(mib));
   {
     workspace storage{memory + 16, mib - 16};
     EXPECT_EQ(storage.capacity(), mib - 256);
-    EXPECT_EQ(use_once(storage, stream, mib - 256), memory + 256);
+    void* const block = storage.allocate_sync(kib);
+    gpu.use(theirs, block, kib);
+    storage.deallocate(theirs, block, kib);
+    storage.deallocate_sync(storage.allocate_sync(kib), kib);
+    EXPECT_EQ(second.waits, 1);
+    EXPECT_EQ(use_once(storage, theirs, mib - 256), memory + 256);
     EXPECT_EQ((workspace{memory + 16, 100}.capacity()), 0);
   }
-  EXPECT_EQ(device.used_bytes, mib);
-  pool.deallocate_sync(memory, mib);
+  EXPECT_EQ(second.used_bytes, mib);
+  lender.deallocate_sync(memory, mib);
   EXPECT_THROW((workspace{nullptr, kib}), std::invalid_argument);
 }
 
@@ -150,9 +158,12 @@ TEST_P(Workspace, AfterADeviceResetRefusesAndFreesNothing)
 {
   auto stale = std::make_unique<workspace>(mib);
   use_once(*stale, stream, kib);
+  void* const lost = stale->allocate(stream, kib);
   gpu.reset(device);
   workspace heir{mib}; // Likely at the same address.
-  EXPECT_THAT(refusal_of([&] { return stale->allocate(new_stream(), kib); }), HasSubstr("context is destroyed"));
+  cudaStream_t fresh = new_stream();
+  stale->deallocate(fresh, lost, kib);
+  EXPECT_THAT(refusal_of([&] { return stale->allocate(fresh, kib); }), HasSubstr("context is destroyed"));
   stale.reset();
   use_once(heir, new_stream(), mib);
   EXPECT_THAT(gpu.take_faults(), ::testing::IsEmpty());

@@ -43,7 +43,7 @@
 // its clash with NVTX 2.
 #if defined(CCCL_DISABLE_NVTX) || defined(NVTX_DISABLE) || !defined(__NVCC__) || defined(__NVCOMPILER)
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 0
-#elif __has_include(<nvtx3/nvToolsExt.h>)
+#elif __has_include(<nvtx3/nvToolsExt.h>) && (!defined(NVTX_VERSION) || NVTX_VERSION >= 3)
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 1
 #else
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 0

@@ -99,7 +99,9 @@ private:
 
   static bool serves(int device) noexcept
   {
-    return resource_of(device) != nullptr;
+    resource_table& table = instance();
+    const std::scoped_lock lock{table.mutex_};
+    return table.resources_[static_cast<std::size_t>(device)] != nullptr; // A copy could end up the last owner.
   }
 
   // Bad requests and streams are left to the pool, which has the words for them.

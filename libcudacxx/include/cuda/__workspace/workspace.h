@@ -217,17 +217,29 @@ private:
     {
       stream != nullptr ? owner_->deallocate(stream->handle, address, 0) : owner_->deallocate_sync(address, 0);
     }
-    else if (stream != nullptr)
+    else if (stream != nullptr && !order_free(*freed, *stream))
     {
-      const bool marked = order_.mark(*stream);
-      if (!marked && stream->capturing)
-      {
-        return; // No wait can order a graph's nodes, so the bytes stay taken.
-      }
-      // Eager work from before a capture cannot be marked inside it.
-      unmarked_frees_ += !marked || (stream->capturing && !freed->captured) ? 1 : 0;
+      return;
     }
     layout_.release(address);
+  }
+
+  // False if the bytes must stay taken, because no wait can order a graph's nodes.
+  [[nodiscard]] bool order_free(const workspace_layout::extent& freed, const stream_state& stream) const noexcept
+  {
+    if (!order_.is_current(stream))
+    {
+      if (home_.fate() == context_fate::reset)
+      {
+        return true; // A mark would let this stream's next allocation skip the check.
+      }
+      const int device = locate_stream(stream).device;
+      device_          = device >= 0 ? device : device_;
+    }
+    const bool marked = order_.mark(stream);
+    // Eager work from before a capture cannot be marked inside it.
+    unmarked_frees_ += !marked || (stream.capturing && !freed.captured) ? 1 : 0;
+    return marked || !stream.capturing;
   }
 
   mutable std::mutex mutex_; // Guards the mutable members.
@@ -237,7 +249,7 @@ private:
   // While these differ, an eager allocation waits for the device.
   mutable std::size_t unmarked_frees_   = 0;
   mutable std::size_t waited_out_frees_ = 0;
-  mutable int device_                   = 0; // Of the last stream that allocated.
+  mutable int device_                   = 0; // Of the last stream that was used.
   context_stamp home_; // Of storage that is owned.
   char* storage_        = nullptr;
   std::size_t capacity_ = 0;
