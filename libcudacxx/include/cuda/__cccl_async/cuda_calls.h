@@ -32,13 +32,15 @@ inline cudaError_t consumed(cudaError_t status) noexcept
 }
 
 // Looks a driver function up through the runtime, so that programs need no -lcuda.
-CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t find_driver_function(const char* name, [[maybe_unused]] unsigned version,
+CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t find_driver_function(const char* name, unsigned version,
                                                                     void*& address) noexcept
 {
 #if CUDART_VERSION >= 12050
   const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream);
 #else
-  const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream);
+  // This gives the signature of the runtime's own release.
+  const cudaError_t status =
+    version <= CUDART_VERSION ? cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream) : cudaSuccess;
 #endif
   return consumed(status) == cudaSuccess && address == nullptr ? cudaErrorCallRequiresNewerDriver : status;
 }
@@ -195,25 +197,29 @@ inline cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexc
   return status == cudaSuccess && capture != cudaStreamCaptureStatusActive ? cudaErrorStreamCaptureInvalidated : status;
 }
 
-// These two give null unless there is exactly one. The driver's signatures are the same in every release.
+// These two give null unless there is exactly one. They take the edges' data too, or the driver refuses to answer where
+// CUB has launched kernels to overlap.
 inline cudaGraphNode_t last_captured_node(cudaStream_t stream) noexcept
 {
   static driver_function<cudaStream_t, cudaStreamCaptureStatus*, unsigned long long*, cudaGraph_t*,
-                         const cudaGraphNode_t**, std::size_t*>
-    call{"cuStreamGetCaptureInfo"};
+                         const cudaGraphNode_t**, const void**, std::size_t*>
+    call{"cuStreamGetCaptureInfo", 12030};
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   const cudaGraphNode_t* nodes    = nullptr;
+  const void* edges               = nullptr;
   std::size_t count               = 0;
-  const cudaError_t status        = call(stream, &capture, nullptr, nullptr, &nodes, &count);
+  const cudaError_t status        = call(stream, &capture, nullptr, nullptr, &nodes, &edges, &count);
   return status == cudaSuccess && capture == cudaStreamCaptureStatusActive && count == 1 ? *nodes : nullptr;
 }
 
 inline cudaGraphNode_t node_before(cudaGraphNode_t node) noexcept
 {
-  static driver_function<cudaGraphNode_t, cudaGraphNode_t*, std::size_t*> call{"cuGraphNodeGetDependencies"};
+  static driver_function<cudaGraphNode_t, cudaGraphNode_t*, void*, std::size_t*> call{"cuGraphNodeGetDependencies",
+                                                                                      12030};
   std::array<cudaGraphNode_t, 2> before{};
+  std::array<std::uint64_t, 2> edges{}; // CUgraphEdgeData has eight bytes.
   std::size_t count = before.size();
-  return call(node, before.data(), &count) == cudaSuccess && count == 1 ? before[0] : nullptr;
+  return call(node, before.data(), edges.data(), &count) == cudaSuccess && count == 1 ? before[0] : nullptr;
 }
 
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
