@@ -9,6 +9,7 @@
 
 #include <iostream>
 #include <map>
+#include <set>
 
 namespace bench
 {
@@ -89,27 +90,32 @@ private:
     scan_and_sort("16 threads", thread_loop, sixteen);
   }
 
-  // A stream that has used a driver pool is slower from then on, so the floor has streams of its own. The peers on
-  // driver pools are left out: they take milliseconds a call here, and would slow the others' streams too.
+  // A stream that has used a driver pool, or waited for one that has, is slower from then on. So each contender has
+  // streams of its own. Those on driver pools are left out: they take milliseconds a call here.
   void many_streams() const
   {
+    const std::set<std::string> entered{"ours", "floor", "CUB cache", "RMM pool"};
     for (const std::size_t size : {std::size_t{1024}, common_size, 4 * common_size})
     {
-      std::deque<lane> lanes       = make_lanes(1000, size);
-      std::deque<lane> floor_lanes = make_lanes(1000, size);
+      std::map<std::string, std::deque<lane>> lanes;
       for (const auto& [name, what] :
            {std::pair{"scan", algorithm::scan}, std::pair{"sort_by_key", algorithm::sort_by_key}})
       {
         std::vector<contender> contenders;
-        for (contender& each : calling(what))
+        for (const contender& each : calling(what))
         {
-          each.own_lanes = each.name == "floor" ? &floor_lanes : nullptr;
-          if (each.name == "ours" || each.name == "floor" || each.name == "CUB cache" || each.name == "RMM pool")
+          if (entered.count(each.name) == 0)
           {
-            contenders.push_back(each);
+            continue;
           }
+          std::deque<lane>& own = lanes[each.name];
+          if (own.empty())
+          {
+            own = make_lanes(1000, size);
+          }
+          contenders.push_back({each.name, each.call, &own});
         }
-        measure({"1,000 streams", turn_loop, name, contenders}, lanes);
+        measure({"1,000 streams", turn_loop, name, contenders}, lanes["ours"]);
       }
     }
   }
