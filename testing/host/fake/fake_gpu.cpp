@@ -332,11 +332,16 @@ void gpu::release(void* address)
 
 void gpu::drain(device& target)
 {
-  for (stream& candidate : streams_)
+  for (auto next = streams_.begin(); next != streams_.end();)
   {
-    if (candidate.owner->owner == &target)
+    const auto candidate = next++;
+    if (candidate->owner->owner == &target)
     {
-      candidate.finished = candidate.queued;
+      candidate->finished = candidate->queued;
+      if (candidate->destroyed)
+      {
+        ended_streams_.splice(ended_streams_.end(), streams_, candidate);
+      }
     }
   }
   complete_frees({});

@@ -205,6 +205,7 @@ private:
 
   std::list<context> contexts_;
   std::list<stream> streams_;
+  std::list<stream> ended_streams_; // Marks still point to them, but waits need not visit them.
   std::set<void*> queued_frees_;
   std::vector<std::string> faults_;
   id_type next_id_ = 1;
