@@ -22,6 +22,14 @@ inline constexpr std::size_t device_bytes   = gib;
 inline constexpr std::size_t cache_limit    = device_bytes / 32 / 8;
 inline constexpr std::size_t largest_cached = cache_limit / 4;
 
+template <class Call>
+std::string stderr_of(Call call)
+{
+  ::testing::internal::CaptureStderr();
+  call();
+  return ::testing::internal::GetCapturedStderr();
+}
+
 class FakeDeviceTest : public ::testing::Test
 {
 protected:
@@ -41,12 +49,24 @@ protected:
   }
 
   // Allocates, queues work on the block and frees it, as an algorithm does.
-  void* use_once(cuda::mr::stream_pool_ref pool, cudaStream_t on, std::size_t bytes)
+  template <class Resource>
+  void* use_once(const Resource& from, cudaStream_t on, std::size_t bytes)
   {
-    void* const address = pool.allocate(on, bytes);
+    void* const address = from.allocate(on, bytes);
     gpu.use(on, address, bytes);
-    pool.deallocate(on, address, bytes);
+    from.deallocate(on, address, bytes);
     return address;
+  }
+
+  // Frees a block that is still busy inside a capture, and destroys the graph.
+  void leave_to_a_graph(cuda::mr::stream_pool_ref pool, cudaStream_t on, std::size_t bytes)
+  {
+    void* const block = pool.allocate(on, bytes);
+    gpu.use(on, block);
+    gpu.begin_capture(on);
+    pool.deallocate(on, block, bytes);
+    gpu.end_capture(on);
+    gpu.destroy_graph(on);
   }
 
   // Fills the cache with blocks that are still busy on streams of their own.

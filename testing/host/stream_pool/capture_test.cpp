@@ -60,25 +60,14 @@ TEST_P(EitherCapture, BlocksLeftToDestroyedGraphsDoNotPileUp)
 {
   for (int graphs = 0; graphs < 100; ++graphs)
   {
-    void* const block = pool.allocate(stream, mib);
-    gpu.use(stream, block);
-    gpu.begin_capture(stream);
-    pool.deallocate(stream, block, mib);
-    gpu.end_capture(stream);
-    gpu.destroy_graph(stream);
+    leave_to_a_graph(pool, stream, mib);
   }
   EXPECT_LE(device.used_bytes, cache_limit + mib);
 }
 
 TEST_P(EitherCapture, GreenContextsBlockIsReleasedAfterItsGraph)
 {
-  cudaStream_t green = gpu.add_stream(gpu.add_context(device));
-  void* const block  = pool.allocate(green, kib);
-  gpu.use(green, block);
-  gpu.begin_capture(green);
-  pool.deallocate(green, block, kib);
-  gpu.end_capture(green);
-  gpu.destroy_graph(green);
+  leave_to_a_graph(pool, gpu.add_stream(gpu.add_context(device)), kib);
   EXPECT_EQ(pool.trim(), kib);
 }
 

@@ -115,18 +115,15 @@ TEST_P(Request, BothSpellingsAndBothOrdersFreeEachOthersMemory)
 TEST_P(Request, SecondFreeIsReportedAndIgnored)
 {
   void* const block = use_once(pool, stream, kib);
-  ::testing::internal::CaptureStderr();
-  pool.deallocate(stream, block, kib);
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("freed twice"));
+  EXPECT_THAT(stderr_of([&] { pool.deallocate(stream, block, kib); }), HasSubstr("freed twice"));
   EXPECT_EQ(pool.statistics().cached_bytes, kib);
 }
 
 TEST_P(Request, ForeignAddressIsReportedAndIgnored)
 {
   int not_ours = 0;
-  ::testing::internal::CaptureStderr();
-  pool.deallocate(stream, &not_ours, sizeof not_ours);
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("is not in use from this pool"));
+  EXPECT_THAT(stderr_of([&] { pool.deallocate(stream, &not_ours, sizeof not_ours); }),
+              HasSubstr("is not in use from this pool"));
 }
 
 } // namespace

@@ -12,14 +12,6 @@ using cuda::mr::stream_pool;
 using cuda::mr::stream_pool_path;
 using ::testing::AllOf;
 
-template <class Call>
-std::string stderr_of(Call call)
-{
-  ::testing::internal::CaptureStderr();
-  call();
-  return ::testing::internal::GetCapturedStderr();
-}
-
 class Settings : public FakeDeviceTest
 {
 protected:
@@ -161,8 +153,11 @@ TEST_F(Settings, UnreadableSizeIsNamedWithTheAcceptedForms)
 TEST_F(Settings, ChoiceOutlastsAChangeOfTheVariable)
 {
   stream_pool pool{device.number};
+  void* const block = pool.allocate(stream, 2 * mib);
   const scoped_variable sync{"CCCL_ASYNC_MODE", "sync"};
+  pool.deallocate(stream, block, 2 * mib);
   EXPECT_EQ(gpu.describe(use_once(pool, stream, kib)).from, fake::source::pool);
+  EXPECT_EQ(device.waits, 0);
 }
 
 TEST_F(Settings, BlocksAreFreedAsTheyWereAllocatedWhateverHasChanged)

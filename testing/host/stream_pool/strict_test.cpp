@@ -53,11 +53,7 @@ TEST_F(Strict, FinishedBlocksAreStillGivenUp)
 
 TEST_F(Strict, BacklogOfGraphsIsRefusedUntilATrim)
 {
-  void* const block = pool.allocate(stream, 2 * cache_limit);
-  gpu.begin_capture(stream);
-  pool.deallocate(stream, block, 2 * cache_limit);
-  gpu.end_capture(stream);
-  gpu.destroy_graph(stream);
+  leave_to_a_graph(pool, stream, 2 * cache_limit);
   EXPECT_THAT(refusal_of([&] { return pool.allocate(stream, kib); }), HasSubstr("call trim()"));
   EXPECT_EQ(device.waits, 0);
   pool.trim();

@@ -12,14 +12,6 @@ using cuda::mr::workspace;
 class Workspace : public EitherDeviceTest
 {
 protected:
-  void* use_once(workspace& from, cudaStream_t on, std::size_t bytes)
-  {
-    void* const address = from.allocate(on, bytes);
-    gpu.use(on, address, bytes);
-    from.deallocate(on, address, bytes);
-    return address;
-  }
-
   // Frees out of order, and leaves a gap that the next block does not fit.
   void sequence(workspace& from)
   {
@@ -149,9 +141,8 @@ TEST_P(Workspace, SecondFreeIsReportedAndIgnored)
 {
   workspace storage{mib};
   void* const block = use_once(storage, stream, kib);
-  ::testing::internal::CaptureStderr();
-  storage.deallocate(stream, block, kib);
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("is not in use from this workspace"));
+  EXPECT_THAT(stderr_of([&] { storage.deallocate(stream, block, kib); }),
+              HasSubstr("is not in use from this workspace"));
 }
 
 TEST_P(Workspace, AfterADeviceResetRefusesAndFreesNothing)
