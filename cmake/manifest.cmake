@@ -38,6 +38,6 @@ cccl_async_insert(${allocate} BEFORE "< cnt" LINE "  detail::refuse_null_buffer<
 
 # Thrust's internal traits get the stream-ordered pair, in the releases that have them.
 cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
-  BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/stream_order/allocator_calls.h>")
+  BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/stream_order/traits_members.h>")
 cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
   BEFORE "using other" LINE "  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")

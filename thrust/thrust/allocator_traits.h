@@ -5,7 +5,7 @@
 #pragma once
 
 #include <thrust/detail/config.h>
-#include <thrust/detail/stream_order/allocator_calls.h>
+#include <thrust/detail/stream_order/traits_members.h>
 
 #include <cuda/__cccl_async/config.h>
 
@@ -32,8 +32,8 @@ using base_traits = ::cuda::std::allocator_traits<Allocator>;
 // Whether `Allocator` has both allocate_async(n, stream) and deallocate_async(p, n, stream).
 template <class Allocator>
 inline constexpr bool is_stream_ordered_allocator_v =
-  detail::stream_order::protocol<::std::remove_reference_t<Allocator>>::is_allocator
-  && detail::stream_order::protocol<::std::remove_reference_t<Allocator>>::is_stream_ordered;
+  ::cccl_async::stream_order::protocol<::std::remove_reference_t<Allocator>>::is_allocator
+  && ::cccl_async::stream_order::protocol<::std::remove_reference_t<Allocator>>::is_stream_ordered;
 
 template <class Allocator>
 struct is_stream_ordered_allocator : ::std::bool_constant<is_stream_ordered_allocator_v<Allocator>>

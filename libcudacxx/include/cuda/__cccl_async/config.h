@@ -23,6 +23,9 @@
 // Thrust has the no_init tag.
 #define CCCL_ASYNC_DETAIL_HAS_NO_INIT (CCCL_VERSION >= 3001000)
 
+// CUB has overloads that take an environment, and ask it for a memory resource.
+#define CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS (CCCL_VERSION >= 3001000)
+
 // The C++ library is there, which under NVRTC it is not. Headers that the base includes must do nothing without it.
 #ifdef _CCCL_HOSTED
 #  define CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY _CCCL_HOSTED()
@@ -47,6 +50,15 @@
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 1
 #else
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 0
+#endif
+
+// For code that CUB uses, which may be built without exceptions.
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#  define CCCL_ASYNC_DETAIL_TRY try
+#  define CCCL_ASYNC_DETAIL_CATCH_ALL catch (...)
+#else
+#  define CCCL_ASYNC_DETAIL_TRY if constexpr (true)
+#  define CCCL_ASYNC_DETAIL_CATCH_ALL else
 #endif
 
 // Marks a function that a cache hit never calls. GCC would otherwise spend a tenth of a Thrust file's compile time on

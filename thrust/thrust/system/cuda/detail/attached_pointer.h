@@ -8,7 +8,7 @@
 #pragma once
 
 #include <thrust/detail/allocator_aware_execution_policy.h>
-#include <thrust/detail/stream_order/protocol.h>
+#include <thrust/detail/stream_order/objects.h>
 #include <thrust/system/cuda/detail/policies.h>
 
 THRUST_NAMESPACE_BEGIN

@@ -6,19 +6,18 @@
 
 #pragma once
 
-#include <thrust/detail/stream_order/stream_argument.h>
+#include <cuda/__stream_order/stream_argument.h>
 
 #include <cstddef>
 
-THRUST_NAMESPACE_BEGIN
-namespace detail::stream_order
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order
 {
 
 template <template <class> class Expression, class X, class = void>
 inline constexpr bool offers = false;
 
 template <template <class> class Expression, class X>
-inline constexpr bool offers<Expression, X, ::std::void_t<Expression<X>>> = true;
+inline constexpr bool offers<Expression, X, std::void_t<Expression<X>>> = true;
 
 // Values for unevaluated calls. Not literals, since 0 would convert to a stream or a pointer.
 template <class T>
@@ -32,7 +31,7 @@ struct allocator_pointer
 {};
 
 template <class A>
-struct allocator_pointer<A, ::std::void_t<value_type_of<A>>>
+struct allocator_pointer<A, std::void_t<value_type_of<A>>>
 {
   template <class B>
   static typename B::pointer choose(int);
@@ -49,50 +48,50 @@ using pointer_of = typename allocator_pointer<A>::type;
 // such as a future, is not this protocol's.
 
 template <class A>
-using allocate_elements = decltype(an<A>().allocate(an<const ::std::size_t>()));
+using allocate_elements = decltype(an<A>().allocate(an<const std::size_t>()));
 
 template <class A>
-using deallocate_elements = decltype(an<A>().deallocate(an<pointer_of<A>>(), an<const ::std::size_t>()));
+using deallocate_elements = decltype(an<A>().deallocate(an<pointer_of<A>>(), an<const std::size_t>()));
 
 template <class A>
-using allocate_elements_async = ::std::enable_if_t<::std::is_convertible_v<
-  decltype(an<A>().allocate_async(an<const ::std::size_t>(), an<native_stream>())), pointer_of<A>>>;
+using allocate_elements_async = std::enable_if_t<
+  std::is_convertible_v<decltype(an<A>().allocate_async(an<const std::size_t>(), an<native_stream>())), pointer_of<A>>>;
 
 template <class A>
 using deallocate_elements_async =
-  decltype(an<A>().deallocate_async(an<pointer_of<A>>(), an<const ::std::size_t>(), an<native_stream>()));
+  decltype(an<A>().deallocate_async(an<pointer_of<A>>(), an<const std::size_t>(), an<native_stream>()));
 
 // Resources have no value_type, and count bytes. CCCL 3.0 puts the stream last, and later releases put it first.
 
 template <class R>
 using allocate_stream_last =
-  decltype(an<R>().allocate_async(an<const ::std::size_t>(), an<const ::std::size_t>(), an<native_stream>()));
+  decltype(an<R>().allocate_async(an<const std::size_t>(), an<const std::size_t>(), an<native_stream>()));
 
 template <class R>
-using deallocate_stream_last = decltype(an<R>().deallocate_async(an<void*>(), an<const ::std::size_t>(),
-                                                                 an<const ::std::size_t>(), an<native_stream>()));
+using deallocate_stream_last = decltype(an<R>().deallocate_async(an<void*>(), an<const std::size_t>(),
+                                                                 an<const std::size_t>(), an<native_stream>()));
 
 template <class R>
 using allocate_stream_first =
-  decltype(an<R>().allocate(an<native_stream>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+  decltype(an<R>().allocate(an<native_stream>(), an<const std::size_t>(), an<const std::size_t>()));
 
 template <class R>
 using deallocate_stream_first =
-  decltype(an<R>().deallocate(an<native_stream>(), an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+  decltype(an<R>().deallocate(an<native_stream>(), an<void*>(), an<const std::size_t>(), an<const std::size_t>()));
 
 template <class R>
-using allocate_sync_suffixed = decltype(an<R>().allocate_sync(an<const ::std::size_t>(), an<const ::std::size_t>()));
+using allocate_sync_suffixed = decltype(an<R>().allocate_sync(an<const std::size_t>(), an<const std::size_t>()));
 
 template <class R>
 using deallocate_sync_suffixed =
-  decltype(an<R>().deallocate_sync(an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+  decltype(an<R>().deallocate_sync(an<void*>(), an<const std::size_t>(), an<const std::size_t>()));
 
 template <class R>
-using allocate_sync_plain = decltype(an<R>().allocate(an<const ::std::size_t>(), an<const ::std::size_t>()));
+using allocate_sync_plain = decltype(an<R>().allocate(an<const std::size_t>(), an<const std::size_t>()));
 
 template <class R>
 using deallocate_sync_plain =
-  decltype(an<R>().deallocate(an<void*>(), an<const ::std::size_t>(), an<const ::std::size_t>()));
+  decltype(an<R>().deallocate(an<void*>(), an<const std::size_t>(), an<const std::size_t>()));
 
 // Apart, so that an allocator whose members are forwarding templates is never instantiated with a resource's arguments.
 template <class A>
@@ -115,7 +114,7 @@ struct resource_protocol
 };
 
 template <class X,
-          class Kind = ::std::conditional_t<offers<value_type_of, X>, allocator_protocol<X>, resource_protocol<X>>>
+          class Kind = std::conditional_t<offers<value_type_of, X>, allocator_protocol<X>, resource_protocol<X>>>
 struct protocol : Kind
 {
   static constexpr bool is_stream_ordered = Kind::allocates_async && Kind::deallocates_async;
@@ -145,5 +144,4 @@ constexpr void require_whole_pair() noexcept
                 "allocate_async(bytes, alignment, stream).");
 }
 
-} // namespace detail::stream_order
-THRUST_NAMESPACE_END
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order

@@ -4,15 +4,14 @@
 
 #pragma once
 
-#include <thrust/detail/config.h>
+#include <cuda/__cccl_async/config.h>
 
 #include <type_traits>
 #include <utility>
 
 struct CUstream_st;
 
-THRUST_NAMESPACE_BEGIN
-namespace detail::stream_order
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order
 {
 
 using native_stream = ::CUstream_st*;
@@ -25,16 +24,16 @@ public:
   {}
 
   // cuda::stream_ref and its like.
-  template <class Ref, ::std::enable_if_t<::std::is_same_v<decltype(::std::declval<const Ref&>().get()), native_stream>
-                                            && !::std::is_convertible_v<const Ref&, native_stream>,
-                                          int> = 0>
+  template <class Ref, std::enable_if_t<std::is_same_v<decltype(std::declval<const Ref&>().get()), native_stream>
+                                          && !std::is_convertible_v<const Ref&, native_stream>,
+                                        int> = 0>
   constexpr stream_argument(const Ref& ref) noexcept
       : stream_(ref.get())
   {}
 
   // RMM's stream view and its like.
   template <class View,
-            ::std::enable_if_t<::std::is_class_v<View>&& ::std::is_convertible_v<const View&, native_stream>, int> = 0>
+            std::enable_if_t<std::is_class_v<View> && std::is_convertible_v<const View&, native_stream>, int> = 0>
   constexpr stream_argument(const View& view) noexcept
       : stream_(view)
   {}
@@ -48,5 +47,4 @@ private:
   native_stream stream_;
 };
 
-} // namespace detail::stream_order
-THRUST_NAMESPACE_END
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order
