@@ -50,6 +50,12 @@ TEST_F(Settings, PoolThatTheDriverRefusesMeansTheFallback)
   late.set_fallback(false);
   EXPECT_EQ(late.statistics().path, stream_pool_path::pool_creation_failed);
   EXPECT_EQ(gpu.describe(use_once(late, stream, kib)).from, fake::source::cuda_malloc);
+
+  late.set_strict(false);
+  late.set_retention(mib);
+  EXPECT_EQ(late.statistics().path, stream_pool_path::pool_creation_failed);
+  late.set_fallback(false);
+  EXPECT_EQ(late.statistics().path, stream_pool_path::driver_pool);
 }
 
 TEST_F(Settings, DriverPoolRetainsAThirtySecondOfTheDevice)
@@ -178,7 +184,7 @@ TEST_F(Settings, BlocksAreFreedAsTheyWereAllocatedWhateverHasChanged)
 TEST_F(Settings, ChangeThatCudaRefusesThrowsAndChangesNothing)
 {
   const stream_pool pool{device.number};
-  gpu.fail_after(3, cudaErrorUnknown);
+  gpu.fail_after(2, cudaErrorUnknown);
   EXPECT_THAT(refusal_of<std::runtime_error>([&] { pool.set_retention(mib); }), HasSubstr("unknown error"));
   EXPECT_EQ(pool.settings().retention, device_bytes / 32);
 }

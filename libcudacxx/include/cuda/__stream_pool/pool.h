@@ -41,7 +41,7 @@ public:
     initial.fallback      = initial.fallback && wrapped == nullptr;
 
     auto* const created = new (std::nothrow) pool(device, total_bytes, wrapped);
-    status              = created != nullptr ? created->apply(initial) : cudaErrorMemoryAllocation;
+    status              = created != nullptr ? created->apply(initial, true) : cudaErrorMemoryAllocation;
     if (status != cudaSuccess)
     {
       delete created;
@@ -150,10 +150,11 @@ private:
   {}
 
   // Changes nothing on failure. The caller holds `control_`, or is alone.
-  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t apply(const pool_settings& wanted) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t apply(const pool_settings& wanted, bool choose_path) noexcept
   {
     memory_.log.on.store(wanted.logging, std::memory_order_relaxed);
-    const cudaError_t status = memory_.choose_path(wanted.fallback, wanted.retention);
+    const cudaError_t status = choose_path ? memory_.choose_path(wanted.fallback, wanted.retention)
+                                           : memory_.pooled().set_retention(wanted.retention);
     if (status == cudaSuccess)
     {
       settings_ = wanted;

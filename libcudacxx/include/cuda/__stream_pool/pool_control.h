@@ -43,21 +43,21 @@ public:
     return before > after ? before - after : 0;
   }
 
-  [[nodiscard]] pool_settings settings() const noexcept
+  [[nodiscard]] static pool_settings settings(pool& of) noexcept
   {
-    const std::scoped_lock lock{pool_.control_};
-    return pool_.settings_;
+    const std::scoped_lock lock{of.control_};
+    return of.settings_;
   }
 
   // Trims if the pool holds idle memory that it now may not. Changes nothing on failure.
   template <class Value>
-  [[nodiscard]] cudaError_t change(Value pool_settings::* setting, Value value) const noexcept
+  [[nodiscard]] cudaError_t change(Value pool_settings::* setting, Value value, bool choose_path) const noexcept
   {
     std::unique_lock lock{pool_.control_};
     const pool_settings before = pool_.settings_;
     pool_settings wanted       = before;
     wanted.*setting            = value;
-    const cudaError_t status   = pool_.apply(wanted);
+    const cudaError_t status   = pool_.apply(wanted, choose_path);
     lock.unlock();
 
     const bool cache_is_over =

@@ -53,7 +53,7 @@ public:
 
   [[nodiscard]] settings_type settings() const noexcept
   {
-    return pool_control{*pool_}.settings();
+    return pool_control::settings(*pool_);
   }
 
   // The setters throw std::runtime_error if CUDA refuses, and then change nothing. Those for the retention, the cache
@@ -83,7 +83,7 @@ public:
 
   void set_fallback(bool on) const
   {
-    change(&pool_settings::fallback, on);
+    change(&pool_settings::fallback, on, true);
   }
 
   void set_strict(bool on) const
@@ -168,9 +168,9 @@ private:
   }
 
   template <class Value>
-  void change(Value pool_settings::* setting, Value value) const
+  void change(Value pool_settings::* setting, Value value, bool choose_path = false) const
   {
-    if (const cudaError_t status = pool_control{*pool_}.change(setting, value); status != cudaSuccess)
+    if (const cudaError_t status = pool_control{*pool_}.change(setting, value, choose_path); status != cudaSuccess)
     {
       throw std::runtime_error{
         formatted("cannot change the stream pool of device %d: %s", device(), runtime::error_text(status)).data()};
