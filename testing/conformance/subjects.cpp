@@ -117,6 +117,12 @@ void with_workspace(platform& on, const body_type& body)
   body(of_workspace(workspace{capacity, on.device()}));
 }
 
+void with_workspace_ref(platform& on, const body_type& body)
+{
+  workspace storage{capacity, on.device()};
+  body(in_both_spellings(cuda::mr::workspace_ref{storage}, [&] { return storage.used_bytes(); }));
+}
+
 void with_borrowing_workspace(platform& on, const body_type& body)
 {
   const stream_pool lender{on.device()};
@@ -142,6 +148,7 @@ std::vector<subject_kind> every_subject()
           {"ThrustsDefault", with_thrusts_default},
           {"ReplacedDefault", with_replaced_default},
           {"Workspace", with_workspace},
+          {"WorkspaceRef", with_workspace_ref},
           {"BorrowingWorkspace", with_borrowing_workspace},
           {"MeasuringWorkspace", with_measuring_workspace}};
 }

@@ -13,9 +13,15 @@ endfunction()
 add_library(gpu_test_support STATIC support/gate.cu)
 target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static test_support)
 
-file(GLOB sources CONFIGURE_DEPENDS stream_pool/*.cpp thrust/*.cpp thrust/*.cu workspace/*.cpp
+add_library(runtime_spy OBJECT support/runtime_spy.cpp)
+target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
+target_link_options(runtime_spy INTERFACE
+  LINKER:--wrap=cudaStreamSynchronize,--wrap=cudaMemcpyAsync,--wrap=cudaHostAlloc)
+
+file(GLOB sources CONFIGURE_DEPENDS cub/*.cu stream_pool/*.cpp thrust/*.cpp thrust/*.cu workspace/*.cpp
   ../conformance/*.cpp support/device_platform.cpp)
 add_gpu_tests(gpu_tests ${sources})
+target_link_libraries(gpu_tests PRIVATE runtime_spy)
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 
 # Without inlining, so that inline functions are left for the linker to mix up.
@@ -54,6 +60,7 @@ file(READ "${table}" table)
 file(CONFIGURE OUTPUT generated/blocking_table.h @ONLY
   CONTENT "inline constexpr const char* blocking_table = R\"table(@table@)table\";\n")
 add_gpu_tests(gpu_blocking_tests blocking/blocking_test.cpp blocking/cases_with_result.cu blocking/cases_without_result.cu)
+target_link_libraries(gpu_blocking_tests PRIVATE runtime_spy)
 target_include_directories(gpu_blocking_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 # RMM is compiled on our tree, with RAPIDS' settings.

@@ -6,6 +6,7 @@
 #include "cases.h"
 #include "gpu/support/device_backend.h"
 #include "gpu/support/gpu_test.h"
+#include "gpu/support/runtime_spy.h"
 
 #include <map>
 #include <regex>
@@ -162,6 +163,63 @@ TEST_F(Blocking, OptedInPolicy)
 TEST_F(Blocking, CallsWithAResult)
 {
   check_all(cases_with_result(), policy_kind::attached_allocator);
+}
+
+// The docs name these as the exceptions.
+bool is_search_for_one_value(const algorithm_case& subject)
+{
+  return subject.name == "equal_range" || subject.name.find("(one value)") != std::string::npos;
+}
+
+TEST_F(Blocking, CallsWithAResultWaitOnceAndOnlyForTheirOwnStream)
+{
+  const arrays data;
+  device_backend memory;
+  const stream_owner other = make_stream();
+  const call_setting setting{policy_kind::attached_allocator, stream, &memory, &data};
+  for (const algorithm_case& subject : cases_with_result())
+  {
+    if (is_search_for_one_value(subject))
+    {
+      continue;
+    }
+    SCOPED_TRACE(subject.name);
+    subject.call(setting);
+    data.reset();
+    const gate elsewhere{other.get()};
+    runtime_spy spy;
+    subject.call(setting);
+    EXPECT_TRUE(elsewhere.is_shut());
+    EXPECT_THAT(spy.waits.load(), ::testing::AnyOf(1, subject.name == "is_partitioned" ? 2 : 1));
+    EXPECT_EQ(spy.copies_to_pageable_memory, CCCL_VERSION >= 3006000 && subject.name == "minmax_element" ? 1 : 0);
+  }
+}
+
+TEST_F(Blocking, CallsWithAResultRefuseACaptureAndLeaveItEmpty)
+{
+  const arrays data;
+  device_backend memory;
+  for (const algorithm_case& subject : cases_with_result())
+  {
+    if (is_search_for_one_value(subject))
+    {
+      continue;
+    }
+    SCOPED_TRACE(subject.name);
+    std::string message;
+    const graph captured{stream, [&] {
+                           message = refusal_of<std::runtime_error>(
+                             [&] { return subject.call({policy_kind::attached_allocator, stream, &memory, &data}); });
+                         }};
+    EXPECT_THAT(message, HasSubstr("must wait for it, so a graph cannot capture it; make the call outside"));
+    if (subject.name.rfind("set_", 0) != 0)
+    {
+      EXPECT_THAT(message, HasSubstr("cub::with_temp_storage and cub::Device"));
+    }
+    std::size_t nodes = 0;
+    check(cudaGraphGetNodes(captured.get(), nullptr, &nodes));
+    EXPECT_EQ(nodes, 0);
+  }
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "cases.h"
 #include "functors.cuh"
+#include "support/opted_in.h"
 
 #include <thrust/adjacent_difference.h>
 #include <thrust/binary_search.h>
@@ -37,11 +38,6 @@ namespace
 constexpr int n = arrays::n;
 using plus      = cuda::std::plus<int>;
 using backwards = thrust::reverse_iterator<int*>;
-
-struct opted_in : thrust::cuda_cub::execute_on_stream_nosync_base<opted_in>
-{
-  using temporary_storage = thrust::cuda::use_stream_pool;
-};
 
 template <class Call>
 long long under_policy(const call_setting& setting, Call call)

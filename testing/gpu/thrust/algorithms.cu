@@ -103,6 +103,13 @@ void scan_with_par(cudaStream_t stream, const keys& data)
   thrust::inclusive_scan(thrust::cuda::par.on(stream), data.begin(), data.end(), data.begin());
 }
 
+bool sums_right(cudaStream_t stream, const keys& data)
+{
+  const unsigned sum              = thrust::reduce(thrust::cuda::par_nosync.on(stream), data.begin(), data.end());
+  const std::vector<unsigned> all = data.now();
+  return sum == std::accumulate(all.begin(), all.end(), 0U);
+}
+
 void faulting_reduce(cudaStream_t stream)
 {
   const thrust::counting_iterator<int> first{0};

@@ -30,6 +30,9 @@ void sort_on_default_stream(const keys& data);
 // With `par`, which waits.
 void scan_with_par(cudaStream_t stream, const keys& data);
 
+// Whether a reduction gives the sum of the keys, which it reads back by waiting for the device.
+bool sums_right(cudaStream_t stream, const keys& data);
+
 // A reduction whose kernel traps.
 void faulting_reduce(cudaStream_t stream);
 

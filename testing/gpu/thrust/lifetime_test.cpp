@@ -67,7 +67,7 @@ TEST_F(Lifetime, WorksAgainAfterADeviceReset)
         right = right && data.are_scanned(300);
         data.restore();
         sort_on_default_stream(data);
-        right = right && data.are_sorted() && cudaGetLastError() == cudaSuccess;
+        right = right && data.are_sorted() && sums_right(cudaStreamLegacy, data) && cudaGetLastError() == cudaSuccess;
       }
       check(cudaDeviceReset());
     }

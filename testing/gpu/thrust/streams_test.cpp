@@ -100,6 +100,7 @@ protected:
       const keys data{count};
       sort(stream, data);
       EXPECT_TRUE(data.are_sorted());
+      EXPECT_TRUE(sums_right(stream, data));
     }
     GpuTest::TearDown();
   }
@@ -113,6 +114,7 @@ TEST_F(GreenContext, GetsRightResultsAndSharesAWorkspaceWithThePrimaryOne)
   const keys scanned{count, 1};
   const keys sorted{count, 2};
   cuda::mr::workspace storage{16 * mib};
+  EXPECT_TRUE(sums_right(green, scanned));
   scan(green, scanned);
   scan_and_sort(green, storage, scanned, sorted);
   scan_and_sort(stream, storage, scanned, sorted);

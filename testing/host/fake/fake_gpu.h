@@ -23,6 +23,8 @@ namespace fake
 
 using id_type = unsigned long long;
 
+inline constexpr std::size_t mapping_offset = 4096; // From mapped memory's address on the host to that on the device.
+
 // Like the driver's, it trims only memory whose free the host has seen complete.
 struct pool
 {
@@ -55,7 +57,10 @@ struct device
   int waits               = 0; // How often the host has waited for it.
   int own_streams         = 0; // Made through the runtime layer, and not destroyed.
   bool delays_allocations = false; // As when memory is short: a pool's allocation is not ready until its stream is.
+  bool maps_host_memory   = true;
+  int mapping_attempts    = 0;
   struct context* primary = nullptr;
+  std::list<std::vector<char>> mapped;
   std::list<pool> pools;
 
   [[nodiscard]] long live_pools() const

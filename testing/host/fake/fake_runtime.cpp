@@ -432,6 +432,22 @@ cudaError_t allocate_pinned(void*& address, std::size_t /*bytes*/) noexcept
   });
 }
 
+cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    fake::device& owner = *context_stack.back()->owner;
+    ++owner.mapping_attempts;
+    if (!owner.maps_host_memory)
+    {
+      return cudaErrorNotSupported;
+    }
+    on_host   = owner.mapped.emplace_back(bytes).data();
+    on_device = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(on_host)
+                                        + fake::mapping_offset); // NOLINT(performance-no-int-to-ptr)
+    return cudaSuccess;
+  });
+}
+
 cudaError_t free_pinned(void* address) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {

@@ -68,6 +68,7 @@ cudaError_t free_async(void* address, cudaStream_t stream) noexcept;
 cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept;
 cudaError_t free_sync(void* address) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
+cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;
 cudaError_t free_pinned(void* address) noexcept;
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

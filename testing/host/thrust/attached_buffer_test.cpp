@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "attachment_test.h"
+#include "support/opted_in.h"
 
 #include <thrust/detail/temporary_array.h>
 #include <thrust/mr/allocator.h>
@@ -155,11 +156,6 @@ TEST_F(Attached, NullFromASynchronousAllocatorIsBadAllocUnderBothPolicies)
               HasSubstr("returned null"));
   EXPECT_THAT(refusal_of([&] { return make_array(par(synchronous_allocator{calls})); }), HasSubstr("returned null"));
 }
-
-struct opted_in : thrust::cuda_cub::execute_on_stream_nosync_base<opted_in>
-{
-  using temporary_storage = thrust::cuda::use_stream_pool;
-};
 
 TEST_F(Attached, DerivedPolicyOptsInToThePoolWithOneLine)
 {

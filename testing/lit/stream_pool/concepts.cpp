@@ -15,6 +15,7 @@ using cuda::mr::stream_pool;
 using cuda::mr::stream_pool_ref;
 
 static_assert(std::is_trivially_copyable_v<stream_pool_ref>);
+static_assert(std::is_trivially_copyable_v<cuda::mr::workspace_ref>);
 static_assert(!std::is_copy_constructible_v<stream_pool>);
 static_assert(!std::is_constructible_v<stream_pool_ref, stream_pool>, "a reference to a temporary would dangle");
 static_assert(noexcept(std::declval<stream_pool&>().deallocate(std::declval<cuda::stream_ref>(), nullptr, 0, 1)));
@@ -33,5 +34,6 @@ constexpr bool stream_ordered_with = cuda::mr::resource_with<Resource, Property>
 static_assert(stream_ordered_with<stream_pool, cuda::mr::device_accessible>);
 static_assert(stream_ordered_with<stream_pool_ref, cuda::mr::device_accessible>);
 static_assert(stream_ordered_with<cuda::mr::workspace, cuda::mr::device_accessible>);
+static_assert(stream_ordered_with<cuda::mr::workspace_ref, cuda::mr::device_accessible>);
 static_assert(!stream_ordered_with<stream_pool, cuda::mr::host_accessible>);
 #endif

@@ -46,7 +46,8 @@ int main(int /*count*/, char** arguments)
   for (const char* header : {"cuda/std/atomic", "cub/block/block_load.cuh", "cub/block/block_reduce.cuh",
                              "thrust/iterator/counting_iterator.h", "thrust/iterator/zip_iterator.h",
                              "thrust/execution_policy.h", "thrust/memory.h", "thrust/device_ptr.h", "thrust/sort.h",
-                             "thrust/system/cuda/detail/util.h", "thrust/system/cuda/execution_policy.h"})
+                             "thrust/reduce.h", "cub/detail/temporary_storage.cuh", "thrust/system/cuda/detail/util.h",
+                             "thrust/system/cuda/execution_policy.h"})
   {
     const std::string errors = errors_of(header, ours);
     if (!errors.empty() && errors_of(header, stock).empty())

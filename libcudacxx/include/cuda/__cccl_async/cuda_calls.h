@@ -391,6 +391,22 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_pinned(void*& address, std::size_
   return consumed(cudaMallocHost(&address, bytes));
 }
 
+// Pinned memory that kernels of the current context can write. It goes with the context. No change on failure.
+inline cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept
+{
+  void* pinned       = nullptr;
+  void* mapped       = nullptr;
+  cudaError_t status = cudaHostAlloc(&pinned, bytes, cudaHostAllocMapped);
+  // The memory is kept if this fails, since cudaFreeHost would wait for the device.
+  status = status == cudaSuccess ? cudaHostGetDevicePointer(&mapped, pinned, 0) : status;
+  if (status == cudaSuccess)
+  {
+    on_host   = pinned;
+    on_device = mapped;
+  }
+  return consumed(status);
+}
+
 // Waits for the device.
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_pinned(void* address) noexcept
 {

@@ -79,6 +79,14 @@ struct stream_state
   return state;
 }
 
+// False too if the stream cannot be asked.
+[[nodiscard]] inline bool is_capturing(cudaStream_t stream) noexcept
+{
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  return runtime::capture_status(explicit_handle(stream), capture) == cudaSuccess
+         && capture != cudaStreamCaptureStatusNone;
+}
+
 // Where a stream's work runs.
 struct stream_location
 {

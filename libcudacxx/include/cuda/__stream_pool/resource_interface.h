@@ -17,6 +17,9 @@
 #if CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES
 #  include <cuda/__memory_resource/properties.h>
 #endif
+#if CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS
+#  include <cuda/__memory_resource/get_memory_resource.h>
+#endif
 
 #include <new>
 
@@ -37,6 +40,23 @@ public:
 
 private:
   message text_;
+};
+
+// Lets a reference to a resource stand in an environment as it is: `cuda::std::execution::env{stream, ref}`.
+template <class Ref>
+struct environment_entry
+{
+#if CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS
+  [[nodiscard]] const Ref& query(const ::cuda::mr::get_memory_resource_t& /*query*/) const noexcept
+  {
+    return static_cast<const Ref&>(*this);
+  }
+#endif
+
+private:
+  friend Ref;
+
+  environment_entry() = default;
 };
 
 // `Resource` has `obtain(request, stream)` and `give_back(address, stream)`, where a null stream means synchronously.

@@ -226,7 +226,8 @@ private:
 };
 
 // A trivially copyable reference to a stream_pool, which must outlive it.
-class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool_ref : public ::cccl_async::pool_resource
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool_ref : public ::cccl_async::pool_resource,
+                                                  public ::cccl_async::environment_entry<stream_pool_ref>
 {
 public:
   stream_pool_ref(stream_pool& owner) noexcept

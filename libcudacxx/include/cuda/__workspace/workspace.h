@@ -106,6 +106,7 @@ public:
 
 private:
   friend resource_interface;
+  friend class workspace_ref;
 
   struct measuring
   {};

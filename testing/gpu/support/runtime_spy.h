@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Counts some of this program's calls to the CUDA runtime, and can make them fail. The linker routes them here.
+
+#pragma once
+
+#include <atomic>
+
+namespace test
+{
+
+// Sees the calls of all threads while it lives. One at a time.
+struct runtime_spy
+{
+  runtime_spy();
+  ~runtime_spy();
+
+  runtime_spy(const runtime_spy&)            = delete;
+  runtime_spy& operator=(const runtime_spy&) = delete;
+
+  std::atomic<int> waits{0};
+  std::atomic<int> copies{0};
+  std::atomic<int> copies_to_pageable_memory{0}; // Each of them waits too.
+  std::atomic<int> pinned_allocations{0};
+
+  std::atomic<bool> refuses_pinned_memory{false};
+  std::atomic<bool> fails_next_wait{false};
+};
+
+} // namespace test
