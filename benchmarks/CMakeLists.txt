@@ -1,8 +1,18 @@
-add_library(benchmark_stock OBJECT stock_calls.cu stock_steps.cu peer_storage.cu)
+add_library(benchmark_stock STATIC stock_calls.cu stock_steps.cu stock_value_calls.cu peer_storage.cu)
 target_link_libraries(benchmark_stock PRIVATE stock_cccl)
 
-add_executable(benchmark main.cpp row.cpp loops.cpp lane.cpp our_calls.cu our_steps.cu our_storage.cpp)
-target_link_libraries(benchmark PRIVATE CCCL::CCCL CUDA::cudart_static Threads::Threads benchmark_stock)
+add_library(benchmark_ours STATIC our_calls.cu our_steps.cu our_value_calls.cu cub_calls.cu our_storage.cpp lane.cpp)
+target_link_libraries(benchmark_ours PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
+
+add_executable(benchmark main.cpp row.cpp loops.cpp workload.cpp)
+target_link_libraries(benchmark PRIVATE benchmark_ours benchmark_stock)
+
+add_executable(host_profile host_profile.cpp runtime_timer.cpp)
+target_link_libraries(host_profile PRIVATE benchmark_ours benchmark_stock)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime_timer.cpp)
+file(STRINGS runtime_timer.cpp wrapped REGEX "^WRAP\\(")
+list(TRANSFORM wrapped REPLACE "^WRAP\\(([_A-Za-z]+).*" "LINKER:--wrap=\\1")
+target_link_options(host_profile PRIVATE ${wrapped})
 
 if(TARGET installed_rmm)
   add_library(benchmark_rmm OBJECT rmm_peer.cu)
@@ -19,6 +29,7 @@ target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
 list(JOIN CCCL_ASYNC_BASE_INCLUDES "\", \"" stock_includes)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
+  \"host_profile\": \"$<TARGET_FILE:host_profile>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
   \"stock\": [\"${stock_includes}\"],
   \"ours\": [\"${CCCL_ASYNC_TREE}/include\"]

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "calls.h"
+#include "is_odd.cuh"
 
 #include <thrust/copy.h>
 #include <thrust/execution_policy.h>
@@ -16,14 +17,6 @@
 
 namespace bench
 {
-
-struct is_odd
-{
-  __host__ __device__ bool operator()(unsigned key) const
-  {
-    return key % 2 != 0;
-  }
-};
 
 template <class Policy>
 void call(const Policy& policy, algorithm what, lane& on)

@@ -21,7 +21,7 @@ inline void check(cudaError_t status)
   }
 }
 
-class lane
+class alignas(64) lane // Threads write to their own.
 {
 public:
   // Fills `count` keys and values at random.
@@ -38,10 +38,11 @@ public:
 
   std::size_t size;
   std::size_t preallocated_bytes;
-  cudaStream_t stream = cudaStreamLegacy;
-  unsigned* keys      = nullptr;
-  unsigned* values    = nullptr;
-  void* preallocated  = nullptr; // The floor's storage.
+  cudaStream_t stream                   = cudaStreamLegacy;
+  unsigned* keys                        = nullptr;
+  unsigned* values                      = nullptr;
+  void* preallocated                    = nullptr; // The floor's storage.
+  mutable std::size_t preallocated_used = 0;
 };
 
 } // namespace bench

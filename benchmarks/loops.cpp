@@ -36,6 +36,15 @@ void repeat(const call_type& call, lane& on, std::size_t calls)
   }
 }
 
+double calls_and_a_wait(const call_type& call, lane& on, std::size_t calls)
+{
+  warm_up(call, on);
+  const auto start = clock::now();
+  repeat(call, on, calls);
+  on.wait();
+  return microseconds_each(start, clock::now(), calls);
+}
+
 void step(const call_type& call, std::deque<lane>& lanes)
 {
   std::for_each(lanes.begin(), lanes.end(), std::cref(call));
@@ -67,14 +76,14 @@ double turn_loop(const call_type& call, std::deque<lane>& lanes)
   return microseconds_each(start, clock::now(), lanes.size());
 }
 
+double result_loop(const call_type& call, std::deque<lane>& lanes)
+{
+  return calls_and_a_wait(call, lanes.front(), 8);
+}
+
 double queue_loop(const call_type& call, std::deque<lane>& lanes)
 {
-  constexpr std::size_t calls = 64;
-  warm_up(call, lanes.front());
-  const auto start = clock::now();
-  repeat(call, lanes.front(), calls);
-  lanes.front().wait();
-  return microseconds_each(start, clock::now(), calls);
+  return calls_and_a_wait(call, lanes.front(), 64);
 }
 
 double thread_loop(const call_type& call, std::deque<lane>& lanes)

@@ -21,6 +21,9 @@ loop_type step_loop;
 // The same once, after an untimed turn. For very many lanes.
 loop_type turn_loop;
 
+// Makes 8 calls that each wait for their result.
+loop_type result_loop;
+
 // Queues 64 calls, and waits once.
 loop_type queue_loop;
 

@@ -4,8 +4,10 @@
 // report.py reads them.
 
 #include "calls.h"
+#include "cub_calls.h"
 #include "row.h"
 #include "steps.h"
+#include "value_calls.h"
 
 #include <iostream>
 #include <map>
@@ -17,6 +19,7 @@ namespace
 {
 
 constexpr std::size_t common_size = 65536;
+constexpr std::chrono::milliseconds brief{120}; // For the parts with very many rows.
 
 class suite
 {
@@ -39,11 +42,11 @@ public:
   // Every part, or the one that is named.
   void run(const std::string& only) const
   {
-    const std::vector<std::pair<std::string, void (suite::*)() const>> parts{{"sizes", &suite::every_size},
-                                                                             {"calls", &suite::other_calls},
-                                                                             {"threads", &suite::threads},
-                                                                             {"steps", &suite::whole_steps},
-                                                                             {"streams", &suite::many_streams}};
+    const std::vector<std::pair<std::string, void (suite::*)() const>> parts{
+      {"sizes", &suite::every_size},    {"calls", &suite::other_calls},
+      {"values", &suite::values},       {"cub", &suite::cub},
+      {"threads", &suite::threads},     {"steps", &suite::whole_steps},
+      {"streams", &suite::many_streams}};
     bool ran = false;
     for (const auto& [name, part] : parts)
     {
@@ -55,7 +58,8 @@ public:
     }
     if (!ran)
     {
-      throw std::invalid_argument{"the part is \"" + only + "\", but must be sizes, calls, threads, steps or streams"};
+      throw std::invalid_argument{"the part is \"" + only
+                                  + "\", but must be sizes, calls, values, cub, threads, steps or streams"};
     }
   }
 
@@ -80,6 +84,59 @@ private:
     std::deque<lane> legacy;
     legacy.emplace_back(common_size, true);
     scan_and_sort("queue, legacy stream", queue_loop, legacy);
+  }
+
+  void values() const
+  {
+    if (!with_peers_)
+    {
+      return;
+    }
+    for (unsigned exponent = 10; exponent <= 26; exponent += 2)
+    {
+      std::deque<lane> lanes = make_lanes(1, std::size_t{1} << exponent);
+      const workload data{lanes.front().size};
+      std::map<std::string, named_calls> calls{{"ours", our_value_calls(data)}};
+      for (const auto& [name, from] : storages_)
+      {
+        calls[name] = stock_value_calls(data, *from);
+      }
+      for (std::size_t index = 0; index < calls["ours"].size(); ++index)
+      {
+        row subject{"result", result_loop, calls["ours"][index].first, {}};
+        const bool is_headline = subject.call_name == "reduce" || subject.call_name == "copy_if";
+        for (const auto& [name, list] : calls)
+        {
+          if (is_headline || name == "ours" || name == "floor")
+          {
+            subject.contenders.push_back({name, list[index].second});
+          }
+        }
+        if (subject.call_name == "reduce")
+        {
+          subject.contenders.push_back({"CUB to pinned", [&](lane& on) { reduce_to_pinned(data, on); }});
+        }
+        subject.duration = is_headline ? subject.duration : brief;
+        measure(subject, lanes);
+      }
+    }
+  }
+
+  void cub() const
+  {
+    for (unsigned exponent = 10; exponent <= 26 && with_peers_; exponent += 4)
+    {
+      std::deque<lane> lanes = make_lanes(1, std::size_t{1} << exponent);
+      const workload data{lanes.front().size};
+      for (const auto& [name, contenders] : cub_calls(data))
+      {
+        measure({"CUB step", step_loop, name, contenders, brief}, lanes);
+        if (exponent <= 18) // Beyond that the host's time is hidden.
+        {
+          measure({"CUB queue", queue_loop, name, contenders, brief}, lanes);
+        }
+      }
+    }
   }
 
   void threads() const

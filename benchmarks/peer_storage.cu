@@ -11,16 +11,26 @@ namespace bench
 namespace
 {
 
-// The floor. Each benchmarked algorithm holds one buffer at a time.
+// The floor. Algorithms free their buffers in the reverse order of their allocation.
 class preallocated final : public storage
 {
   void* allocate(const lane& on, std::size_t bytes) override
   {
-    check(bytes <= on.preallocated_bytes ? cudaSuccess : cudaErrorMemoryAllocation);
-    return on.preallocated;
+    check(bytes <= on.preallocated_bytes - on.preallocated_used ? cudaSuccess : cudaErrorMemoryAllocation);
+    void* const address = static_cast<char*>(on.preallocated) + on.preallocated_used;
+    on.preallocated_used += rounded(bytes);
+    return address;
   }
 
-  void deallocate(const lane& /*on*/, void* /*address*/, std::size_t /*bytes*/) override {}
+  void deallocate(const lane& on, void* /*address*/, std::size_t bytes) override
+  {
+    on.preallocated_used -= rounded(bytes);
+  }
+
+  static std::size_t rounded(std::size_t bytes)
+  {
+    return (bytes + 255) / 256 * 256;
+  }
 };
 
 class driver_pool final : public storage

@@ -3,6 +3,7 @@
 #include "row.h"
 
 #include "calls.h"
+#include "median.h"
 
 #include <algorithm>
 #include <chrono>
@@ -16,13 +17,6 @@ namespace
 {
 
 constexpr std::size_t fewest_rounds = 9;
-
-double median(std::vector<double> samples)
-{
-  const auto middle = samples.begin() + static_cast<std::ptrdiff_t>(samples.size() / 2);
-  std::nth_element(samples.begin(), middle, samples.end());
-  return *middle;
-}
 
 } // namespace
 

@@ -24,7 +24,7 @@ struct row
 {
   const char* loop_name;
   loop_type* loop;
-  const char* call_name;
+  std::string call_name;
   std::vector<contender> contenders;
   std::chrono::milliseconds duration{700};
 };

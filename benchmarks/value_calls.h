@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The Thrust calls that return a value, on stock CCCL and on ours.
+
+#pragma once
+
+#include "loops.h"
+#include "storage.h"
+#include "workload.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bench
+{
+
+using named_calls = std::vector<std::pair<std::string, call_type>>;
+
+// The same names in the same order.
+named_calls stock_value_calls(const workload& data, storage& attached);
+named_calls our_value_calls(const workload& data);
+
+} // namespace bench
