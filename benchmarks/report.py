@@ -10,7 +10,7 @@ from pathlib import Path
 import compile_time
 import plot
 import table
-from results import Results, Row
+from results import Profile, Results, Row
 
 NO_GPU = 77
 
@@ -30,6 +30,11 @@ def run_benchmark(program: str, mode: str) -> tuple[str, list[Row]]:
     return description, [Row(**row) for row in rows if machine["uses_driver_pool"] == (mode == "auto")]
 
 
+def run_profile(program: str) -> list[Profile]:
+    finished = subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True)
+    return [Profile(**json.loads(line)) for line in finished.stdout.splitlines()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
@@ -44,7 +49,7 @@ def main() -> None:
     _, fallback_rows = run_benchmark(build["benchmark"], "sync")
     trees = {name: build[name] for name in ("stock", "ours")}
     seconds = {} if arguments.no_compile_time else compile_time.measure(build["nvcc"], trees)
-    results = Results(machine, rows, fallback_rows, seconds)
+    results = Results(machine, rows, fallback_rows, run_profile(build["host_profile"]), seconds)
 
     results.save(out / "results.json")
     text = table.render(results)

@@ -26,10 +26,22 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Profile:
+    """The host's microseconds in one warm call: in all, and in each kind of runtime call, with how many it makes."""
+
+    call: str
+    size: int
+    contender: str
+    total: float
+    parts: dict[str, tuple[int, float]]
+
+
+@dataclass(frozen=True)
 class Results:
     machine: str
     rows: list[Row]  # Empty on a device without memory pools.
     fallback_rows: list[Row]
+    profiles: list[Profile]
     compile_seconds: dict[str, float]
 
     def save(self, path: Path) -> None:

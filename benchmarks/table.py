@@ -1,6 +1,6 @@
 """A run's figures as Markdown."""
 
-from results import PEERS, Results, Row
+from results import PEERS, Profile, Results, Row
 from targets import Target, evaluate
 
 
@@ -12,6 +12,10 @@ def time_text(microseconds: float) -> str:
     return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:.1f}"
 
 
+def size_text(size: int) -> str:
+    return f"2^{size.bit_length() - 1}"
+
+
 def target_line(target: Target) -> list[str]:
     measured = str(target.measured) if isinstance(target.measured, int) else f"{target.measured:.3f}"
     bound = f"{'at least' if target.at_least else 'at most'} {target.bound:g}"
@@ -20,7 +24,11 @@ def target_line(target: Target) -> list[str]:
 
 def calls_table(results: Results) -> str:
     fallback = {(row.loop, row.call, row.size): row.ours_over("floor") for row in results.fallback_rows}
-    rows = [row for row in results.rows or results.fallback_rows if row.loop != "host" and "floor" in row.microseconds]
+    rows = [
+        row
+        for row in results.rows or results.fallback_rows
+        if row.loop not in ("host", "result") and "floor" in row.microseconds
+    ]
     columns = [name for name in (*PEERS, "floor", "ours, attached", "ours") if name in rows[0].microseconds]
     loops = list(dict.fromkeys(row.loop for row in rows))
     calls = list(dict.fromkeys(row.call for row in rows))
@@ -28,11 +36,33 @@ def calls_table(results: Results) -> str:
     def line(row: Row) -> list[str]:
         times = [time_text(row.microseconds[name]) if name in row.microseconds else "" for name in columns]
         ratios = [f"{ratio:.2f}" for ratio in (row.ours_over("floor"), fallback[row.loop, row.call, row.size])]
-        return [row.loop, row.call, f"2^{row.size.bit_length() - 1}", *times, *ratios]
+        return [row.loop, row.call, size_text(row.size), *times, *ratios]
 
     rows.sort(key=lambda row: (loops.index(row.loop), calls.index(row.call), row.size))
     header = ["loop", "call", "keys", *columns, "ours / floor", "fallback / floor"]
     return markdown_table(header, [line(row) for row in rows])
+
+
+def sizes_table(rows: list[Row], reference: str) -> str:
+    """A line for each call and a column for each size."""
+    sizes = sorted({row.size for row in rows})
+    cells: dict[str, dict[int, str]] = {}
+    for row in rows:
+        name = row.call if row.loop == "result" else f"{row.call}, {row.loop.removeprefix('CUB ')}"
+        cells.setdefault(name, {})[row.size] = f"{time_text(row.microseconds['ours'])} ({row.ours_over(reference):.2f})"
+    lines = [[name, *(by_size.get(size, "") for size in sizes)] for name, by_size in cells.items()]
+    return markdown_table(["call", *map(size_text, sizes)], lines)
+
+
+def profile_table(profiles: list[Profile]) -> str:
+    kinds = sorted({kind for each in profiles for kind in each.parts})
+
+    def line(each: Profile) -> list[str]:
+        parts = [f"{each.parts[kind][1]:.2f} ({each.parts[kind][0]})" if kind in each.parts else "" for kind in kinds]
+        rest = each.total - sum(time for _, time in each.parts.values())
+        return [each.call, size_text(each.size), each.contender, f"{each.total:.2f}", *parts, f"{rest:.2f}"]
+
+    return markdown_table(["call", "keys", "with", "total", *kinds, "the rest"], [line(each) for each in profiles])
 
 
 def steps_table(results: Results) -> str:
@@ -50,10 +80,16 @@ def allocation_table(results: Results) -> str:
 
 def render(results: Results) -> str:
     targets = markdown_table(["figure", "measured", "target", ""], [target_line(each) for each in evaluate(results)])
+    values = sizes_table([row for row in results.rows if row.loop == "result"], "floor")
+    one_call = sizes_table([row for row in results.rows if row.loop.startswith("CUB")], "two phases")
     return (
         f"# Benchmark results\n\n{results.machine}. Written by `benchmarks/run`.\n\n"
         f"## Targets\n\n{targets}\n"
         f"## Microseconds per call\n\n{calls_table(results)}\n"
+        f"## Calls that return a value\n\nOur microseconds, and in brackets their ratio to the floor's.\n\n{values}\n"
+        f"## CUB in one call\n\nOur microseconds, and in brackets their ratio to those of two phases.\n\n{one_call}\n"
+        f"## The host's time\n\nMicroseconds in a warm call, and in brackets the number of runtime calls.\n\n"
+        f"{profile_table(results.profiles)}\n"
         f"## Whole steps, 65,536 elements\n\n{steps_table(results)}\n"
         f"## One warm allocation and its free, 64 KiB\n\n{allocation_table(results)}"
     )

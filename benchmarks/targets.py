@@ -71,8 +71,32 @@ def vector_targets(rows: list[Row]) -> list[Target]:
     return targets
 
 
+def one_call_targets(rows: list[Row]) -> list[Target]:
+    values = [row for row in rows if row.loop == "result"]
+    speed_ups = [
+        1 / row.ours_over("floor") for row in values if row.call in ("reduce", "copy_if") and row.size <= 2**20
+    ]
+    over_cub = [row.ours_over("CUB to pinned") for row in values if row.call == "reduce"]
+    over_two_phases = [row.ours_over("two phases") for row in rows if row.loop.startswith("CUB")]
+    return [
+        Target(
+            "speed-up of `reduce` and `copy_if` on the floor, up to 2^20 keys, geometric mean",
+            geometric_mean(speed_ups),
+            1.5,
+            at_least=True,
+        ),
+        Target("`reduce` over CUB writing to pinned memory, worst row", max(over_cub), 1.10),
+        Target("calls that return a value over the floor, worst row", worst_over_floor(values), 1.03),
+        Target("CUB in one call over two phases, worst row", max(over_two_phases), 1.05),
+    ]
+
+
 def evaluate(results: Results) -> list[Target]:
-    targets = pool_targets(results.rows) + vector_targets(results.rows) if results.rows else []
+    targets = (
+        pool_targets(results.rows) + one_call_targets(results.rows) + vector_targets(results.rows)
+        if results.rows
+        else []
+    )
     fallback = fitting_the_cache(scans_and_sorts(results.fallback_rows, "step", "queue", "8 threads"))
     allocations = sum(row.driver_allocations for row in fitting_the_cache(results.rows + results.fallback_rows))
     targets += [
