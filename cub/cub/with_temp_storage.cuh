@@ -17,6 +17,8 @@
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
+inline namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
+{
 
 template <class Algorithm, class... Arguments>
 cudaError_t call_without_throwing(Algorithm& algorithm, Arguments&... arguments) noexcept
@@ -55,6 +57,7 @@ cudaError_t call_twice(const Storage& storage, cudaStream_t stream, Algorithm& a
   return status != cudaSuccess ? status : freed;
 }
 
+} // namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 
 CUB_NAMESPACE_BEGIN

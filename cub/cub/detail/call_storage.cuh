@@ -10,6 +10,8 @@
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
+inline namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
+{
 
 // The default pool of the stream's device, or the resource that has been set in its place.
 struct default_storage
@@ -109,4 +111,5 @@ auto storage_from(Source& source) noexcept
   }
 }
 
+} // namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

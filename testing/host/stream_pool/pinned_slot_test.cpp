@@ -68,6 +68,15 @@ TEST_F(PinnedSlot, DeviceThatCannotMapHostMemoryIsAskedOnce)
   EXPECT_EQ(device.mapping_attempts, 1);
 }
 
+TEST_F(PinnedSlot, RefusalOfOneMoreLeavesTheOthersInUse)
+{
+  pinned_slot* const outer = pinned_slot::take(stream);
+  device.maps_host_memory  = false;
+  EXPECT_EQ(used_once(stream), nullptr);
+  outer->give_back();
+  EXPECT_EQ(used_once(stream), outer);
+}
+
 TEST_F(PinnedSlot, FirstUseLeavesAnotherStreamsCaptureValid)
 {
   cudaStream_t capturing = new_stream();

@@ -10,6 +10,7 @@
 #include <thrust/execution_policy.h>
 #include <thrust/mr/allocator.h>
 #include <thrust/mr/new.h>
+#include <thrust/reduce.h>
 
 #include <memory>
 
@@ -25,6 +26,31 @@ static_assert(std::is_same_v<decltype(thrust::cuda::par_nosync(lvalue).on(nullpt
 static_assert(sizeof(attached<allocator&>) == 2 * sizeof(void*));
 static_assert(
   std::is_same_v<decltype(thrust::cuda::par_nosync(&resource).get_allocator().resource()), decltype(&resource)>);
+
+// Lookup by argument finds nothing that it does not find with stock.
+namespace app
+{
+struct total
+{
+  int value;
+};
+
+struct add
+{
+  __host__ __device__ total operator()(total left, total right) const
+  {
+    return {left.value + right.value};
+  }
+};
+
+template <class Reader>
+bool get_value(Reader& reader, total* read);
+
+total sum(const total* first, const total* last)
+{
+  return thrust::reduce(thrust::device, first, last, total{}, add{});
+}
+} // namespace app
 
 // Our public traits are declared only by their own header, so they clash with nothing here.
 namespace both_namespaces

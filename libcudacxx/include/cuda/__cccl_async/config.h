@@ -52,13 +52,16 @@
 #  define CCCL_ASYNC_DETAIL_HAS_NVTX 0
 #endif
 
-// For code that CUB uses, which may be built without exceptions.
+// For code that CUB uses, which may be built without exceptions. Each build of it has an inline namespace of its own,
+// or the linker could take the one that catches nothing.
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
 #  define CCCL_ASYNC_DETAIL_TRY try
 #  define CCCL_ASYNC_DETAIL_CATCH_ALL catch (...)
+#  define CCCL_ASYNC_DETAIL_EXCEPTION_MODE with_exceptions
 #else
 #  define CCCL_ASYNC_DETAIL_TRY if constexpr (true)
 #  define CCCL_ASYNC_DETAIL_CATCH_ALL else
+#  define CCCL_ASYNC_DETAIL_EXCEPTION_MODE without_exceptions
 #endif
 
 // Marks a function that a cache hit never calls. GCC would otherwise spend a tenth of a Thrust file's compile time on

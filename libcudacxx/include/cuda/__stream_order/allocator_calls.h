@@ -8,6 +8,8 @@
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order
 {
+inline namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
+{
 
 template <class A, class Size>
 [[nodiscard]] pointer_of<A> allocate_async(A& allocator, Size count, [[maybe_unused]] native_stream stream)
@@ -42,4 +44,5 @@ void deallocate_async(A& allocator, pointer_of<A> address, Size count, [[maybe_u
   CCCL_ASYNC_DETAIL_CATCH_ALL {} // NOLINT(bugprone-empty-catch)
 }
 
+} // namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order

@@ -9,6 +9,8 @@
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order
 {
+inline namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
+{
 
 template <class Fancy>
 using get_address = decltype(an<Fancy>().get());
@@ -117,4 +119,5 @@ void deallocate_bytes(X& source, void* address, std::size_t bytes, [[maybe_unuse
   }
 }
 
+} // namespace CCCL_ASYNC_DETAIL_EXCEPTION_MODE
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::stream_order

@@ -36,11 +36,6 @@ public:
     {
       last = find_or_make(context, id);
     }
-    if (last != nullptr && last->on_host_ == nullptr)
-    {
-      last->give_back();
-      return nullptr;
-    }
     return last;
   }
 
@@ -90,19 +85,28 @@ private:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pinned_slot* find_or_make(runtime::context context,
                                                                              unsigned long long id) noexcept
   {
+    bool was_refused = false;
     for (pinned_slot* slot = newest().load(std::memory_order_acquire); slot != nullptr; slot = slot->older_)
     {
       if (slot->try_take(id))
       {
         return slot;
       }
+      was_refused = was_refused || (slot->context_id_ == id && slot->on_host_ == nullptr);
     }
+    pinned_slot* const made = was_refused ? nullptr : make(context, id);
+    return made != nullptr && made->on_host_ != nullptr ? made : nullptr;
+  }
+
+  // A slot that gets no memory stays taken, as a note not to ask its context again.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pinned_slot* make(runtime::context context,
+                                                                     unsigned long long id) noexcept
+  {
     const relaxed_capture_scope relaxed;
     const context_scope scope{context};
     auto* const made = scope.status() == cudaSuccess ? new (std::nothrow) pinned_slot{id} : nullptr;
     if (made != nullptr)
     {
-      // A slot without memory is kept too, so that a machine that has none to give is not asked at every call.
       runtime::mark_range("pinned memory for results");
       if (runtime::allocate_mapped(made->on_host_, made->on_device_, 2 * capacity) == cudaSuccess)
       {

@@ -87,14 +87,13 @@ public:
     return cudaSuccess;
   }
 
-  // After the wait. `place` is where the base has the result.
-  _CCCL_HOST_DEVICE T read(execution_policy<Derived>& policy, T* place)
+  // After the wait, and only with a slot.
+  T read()
   {
-    if constexpr (is_possible)
-    {
-      NV_IF_TARGET(NV_IS_HOST, (if (is_used()) { return empty_slot(); }))
-    }
-    return get_value(policy, place);
+    T value;
+    ::std::memcpy(static_cast<void*>(::cuda::std::addressof(value)), slot_->on_host(), sizeof(T));
+    ::std::exchange(slot_, nullptr)->give_back();
+    return value;
   }
 
 private:
@@ -104,14 +103,6 @@ private:
     const cudaError_t status =
       copy_from_ != nullptr ? runtime::copy_async(slot_->on_host(), copy_from_, sizeof(T), stream_) : cudaSuccess;
     return status == cudaSuccess ? runtime::wait_for_stream(stream_) : status;
-  }
-
-  T empty_slot()
-  {
-    T value;
-    ::std::memcpy(static_cast<void*>(::cuda::std::addressof(value)), slot_->on_host(), sizeof(T));
-    ::std::exchange(slot_, nullptr)->give_back();
-    return value;
   }
 
   ::cccl_async::pinned_slot* slot_ = nullptr;
@@ -129,9 +120,14 @@ _CCCL_HOST_DEVICE cudaError_t synchronize(const result_slot<Derived, T>& slot, e
 }
 
 template <class Derived, class T>
-_CCCL_HOST_DEVICE T get_value(result_slot<Derived, T>& slot, execution_policy<Derived>& policy, T* place)
+_CCCL_HOST_DEVICE T get_value([[maybe_unused]] result_slot<Derived, T>& slot, execution_policy<Derived>& policy,
+                              T* place)
 {
-  return slot.read(policy, place);
+  if constexpr (result_slot<Derived, T>::is_possible)
+  {
+    NV_IF_TARGET(NV_IS_HOST, (if (slot.is_used()) { return slot.read(); }))
+  }
+  return cuda_cub::get_value(policy, place);
 }
 
 } // namespace cuda_cub

@@ -23,7 +23,7 @@ namespace wait_probe
 
 // As good a match as the base's own, so that a call compiles only if the user has written a better one.
 template <class Derived>
-void synchronize_stream(execution_policy<Derived>& policy);
+_CCCL_HOST_DEVICE void synchronize_stream(execution_policy<Derived>& policy);
 
 template <class Policy, class = void>
 inline constexpr bool is_customised = false;
@@ -37,6 +37,8 @@ inline constexpr bool is_customised<Policy, ::std::void_t<decltype(synchronize_s
 // A policy with a wait of its own, which may yield to other tasks, keeps it.
 template <class Policy>
 inline constexpr bool waits_once = is_our_policy<Policy> && !wait_probe::is_customised<Policy>;
+
+static_assert(waits_once<par_nosync_t>, "This compiler ranks the probe's overload differently.");
 
 // Thrust's trait, which later releases deprecate under its public name, and earlier ones do not apply to tuples.
 template <class T>
