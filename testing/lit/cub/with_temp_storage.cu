@@ -7,8 +7,11 @@
 // RUN: grep 'Give it every argument between the size and the stream' %t.log
 // RUN: grep 'must be a stream, a memory resource or an allocator' %t.log
 
-#include <cub/device/device_reduce.cuh>
 #include <cub/with_temp_storage.cuh>
+
+// Not CUB's own, whose header needs exceptions in later releases.
+template <class T>
+cudaError_t add_up(void* storage, std::size_t& bytes, const T* in, T* out, int count, cudaStream_t stream);
 
 struct resource
 {
@@ -18,7 +21,7 @@ struct resource
 
 bool sum_twice(const int* in, int* out, int count)
 {
-  const auto sum = CCCL_ASYNC_CUB(cub::DeviceReduce::Sum);
+  const auto sum = CCCL_ASYNC_CUB(add_up);
 #ifdef MISTAKES
   return cub::with_temp_storage(nullptr, sum, in, out, count, count)
          == cub::with_temp_storage(1.5, nullptr, sum, in, out, count);
