@@ -14,6 +14,10 @@ file(STRINGS runtime_timer.cpp wrapped REGEX "^WRAP\\(")
 list(TRANSFORM wrapped REPLACE "^WRAP\\(([_A-Za-z]+).*" "LINKER:--wrap=\\1")
 target_link_options(host_profile PRIVATE ${wrapped})
 
+add_executable(kernel_benchmark kernel_memory.cu)
+target_compile_options(kernel_benchmark PRIVATE --extended-lambda)
+target_link_libraries(kernel_benchmark PRIVATE CCCL::CCCL)
+
 if(TARGET installed_rmm)
   add_library(benchmark_rmm OBJECT rmm_peer.cu)
   target_include_directories(benchmark_rmm PRIVATE ${RMM_CCCL_INCLUDES})
@@ -30,6 +34,7 @@ list(JOIN CCCL_ASYNC_BASE_INCLUDES "\", \"" stock_includes)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
   \"host_profile\": \"$<TARGET_FILE:host_profile>\",
+  \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
   \"stock\": [\"${stock_includes}\"],
   \"ours\": [\"${CCCL_ASYNC_TREE}/include\"]

@@ -114,5 +114,8 @@ set(scan cub/device/dispatch/dispatch_scan.cuh THROUGH 3.5)
 cccl_async_insert(${scan} BEFORE CUB_NAMESPACE_BEGIN LINE "#include <cub/detail/only_if_logging.cuh>")
 cccl_async_insert(${scan} PRECEDING CUB_NAMESPACE_END AT launcher_factory.MaxSmOccupancy LINE CCCL_ASYNC_DETAIL_ONLY_IF_LOGGING)
 
+# thrust::seq takes an arena or a heap.
+cccl_async_hook(thrust/detail/seq.h INCLUDE thrust/system/detail/sequential/kernel_memory.h)
+
 # CUB's overloads that take an environment use the pool, unless it names a resource.
 cccl_async_hook(cub/detail/temporary_storage.cuh FROM 3.1 INCLUDE cub/detail/environment_storage.cuh)

@@ -1,4 +1,4 @@
-foreach(example IN ITEMS time_step particles)
+foreach(example IN ITEMS time_step particles neighbours)
   add_executable(${example} ${example}.cu)
   target_link_libraries(${example} PRIVATE CCCL::CCCL)
   if(BUILD_TESTING)

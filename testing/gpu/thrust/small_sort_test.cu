@@ -58,7 +58,7 @@ TEST_F(SmallSort, PairsAreRightAndStableAtEverySize)
     thrust::host_vector<signed char> bytes(size);
     thrust::host_vector<double> places(size);
     std::generate(bytes.begin(), bytes.end(),
-                  [random = std::mt19937{}]() mutable { return static_cast<signed char>(random()); });
+                  [random = std::mt19937{size}]() mutable { return static_cast<signed char>(random()); });
     std::iota(places.begin(), places.end(), 0.0);
     thrust::device_vector<signed char> device_bytes = bytes;
     thrust::device_vector<double> device_places     = places;

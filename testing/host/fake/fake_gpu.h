@@ -50,16 +50,17 @@ struct pool
 
 struct device
 {
-  int number              = 0;
-  bool has_pools          = true;
-  std::size_t total_bytes = 0;
-  std::size_t used_bytes  = 0; // Without what is idle in pools, which the driver gives to whoever needs it.
-  int waits               = 0; // How often the host has waited for it.
-  int own_streams         = 0; // Made through the runtime layer, and not destroyed.
-  bool delays_allocations = false; // As when memory is short: a pool's allocation is not ready until its stream is.
-  bool maps_host_memory   = true;
-  int mapping_attempts    = 0;
-  struct context* primary = nullptr;
+  int number                  = 0;
+  bool has_pools              = true;
+  std::size_t total_bytes     = 0;
+  std::size_t used_bytes      = 0; // Without what is idle in pools, which the driver gives to whoever needs it.
+  int waits                   = 0; // How often the host has waited for it.
+  int own_streams             = 0; // Made through the runtime layer, and not destroyed.
+  bool delays_allocations     = false; // As when memory is short: a pool's allocation is not ready until its stream is.
+  bool maps_host_memory       = true;
+  int mapping_attempts        = 0;
+  std::size_t mapping_granule = std::size_t{1} << 21; // 0 if it cannot map to reserved addresses.
+  struct context* primary     = nullptr;
   std::list<std::vector<char>> mapped;
   std::list<pool> pools;
 
@@ -200,7 +201,9 @@ public:
   std::mutex mutex;
   std::list<device> devices;
   std::map<const void*, allocation> allocations;
+  std::map<const void*, std::pair<device*, std::size_t>> mappings;
   std::set<const event*> events;
+  int reservations  = 0;
   int open_captures = 0;
   std::function<void()> before_query; // Of an event. Runs without the mutex.
 

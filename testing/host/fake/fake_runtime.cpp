@@ -4,6 +4,9 @@
 
 #include "fake_gpu.h"
 
+#include <sys/mman.h>
+
+#include <cstring>
 #include <utility>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
@@ -397,6 +400,25 @@ cudaError_t free_async(void* address, cudaStream_t stream) noexcept
   });
 }
 
+// The bytes change at once, and the stream has that much more to do.
+cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    ++live_stream(stream).queued;
+    std::memcpy(to, from, bytes);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept
+{
+  return call([&](gpu& /*model*/) {
+    ++live_stream(stream).queued;
+    std::memset(to, byte, bytes);
+    return cudaSuccess;
+  });
+}
+
 cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {
@@ -454,6 +476,64 @@ cudaError_t free_pinned(void* address) noexcept
     auto& owner = *static_cast<fake::device*>(address);
     ++owner.waits;
     model.drain(owner);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept
+{
+  const cudaError_t status = call_on_device(device, [&](fake::device& found) { bytes = found.mapping_granule; });
+  return status == cudaSuccess && bytes == 0 ? cudaErrorNotSupported : status;
+}
+
+// Touching addresses that are not mapped is a real fault.
+cudaError_t reserve_addresses(void*& start, std::size_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    const std::size_t slack = std::size_t{1} << 16;
+    auto* const pages =
+      static_cast<char*>(mmap(nullptr, bytes + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    start = pages + (0 - reinterpret_cast<std::uintptr_t>(pages)) % slack;
+    ++model.reservations;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t release_addresses(void* start, std::size_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    munmap(start, bytes);
+    --model.reservations;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    fake::device& owner = *std::next(model.devices.begin(), device);
+    if (bytes > owner.total_bytes - owner.used_bytes)
+    {
+      return cudaErrorMemoryAllocation;
+    }
+    owner.used_bytes += bytes;
+    model.fault_unless(model.mappings.try_emplace(start, &owner, bytes).second, "addresses are mapped twice");
+    mprotect(start, bytes, PROT_READ | PROT_WRITE);
+    std::memset(start, 0xA5, std::min<std::size_t>(bytes, 4096)); // New memory is not zero.
+    return cudaSuccess;
+  });
+}
+
+cudaError_t unmap_memory(void* start, std::size_t bytes) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& model) {
+    const auto mapping = model.mappings.extract(start);
+    model.fault_unless(!mapping.empty() && mapping.mapped().second == bytes, "what is unmapped is not one mapping");
+    if (!mapping.empty())
+    {
+      mapping.mapped().first->used_bytes -= bytes;
+      mprotect(start, bytes, PROT_NONE);
+    }
     return cudaSuccess;
   });
 }

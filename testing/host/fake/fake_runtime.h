@@ -65,10 +65,18 @@ cudaError_t trim_pool(cudaMemPool_t pool) noexcept;
 cudaError_t destroy_pool(cudaMemPool_t pool) noexcept;
 cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept;
 cudaError_t free_async(void* address, cudaStream_t stream) noexcept;
+cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) noexcept;
+cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept;
 cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept;
 cudaError_t free_sync(void* address) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
 cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;
 cudaError_t free_pinned(void* address) noexcept;
+
+cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept;
+cudaError_t reserve_addresses(void*& start, std::size_t bytes) noexcept;
+cudaError_t release_addresses(void* start, std::size_t bytes) noexcept;
+cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept;
+cudaError_t unmap_memory(void* start, std::size_t bytes) noexcept;
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

@@ -74,6 +74,20 @@
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 #endif
 
+// Keeps a rare path of device code out of every kernel's body.
+#ifdef __CUDA_ARCH__
+#  define CCCL_ASYNC_DETAIL_OUT_OF_LINE __noinline__
+#else
+#  define CCCL_ASYNC_DETAIL_OUT_OF_LINE
+#endif
+
+// Follows `assert`. It is passed as a template argument, so that the linker cannot mix the two builds of a function.
+#ifdef NDEBUG
+#  define CCCL_ASYNC_DETAIL_DEBUG_UNIT false
+#else
+#  define CCCL_ASYNC_DETAIL_DEBUG_UNIT true
+#endif
+
 // For one-line wrappers, which GCC would not inline into the slow paths, and would compile one by one instead.
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_WRAPPER inline

@@ -375,6 +375,11 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t copy_async(void* to, const void* from, std
   return consumed(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }
 
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept
+{
+  return consumed(cudaMemsetAsync(to, byte, bytes, stream));
+}
+
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMalloc(&address, bytes));

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Hands out a heap's pages, as slabs or as runs of any length. Freed pages join their neighbours by being clear bits.
+
+#pragma once
+
+#include <cuda/__heap/layout.h>
+#include <cuda/__kernel_memory/atomics.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
+{
+
+// Setting a page's bit acquires and clearing it releases, which orders one owner's use before the next's. The cursors
+// only say where to start looking, and are relaxed.
+class page_map
+{
+public:
+  _CCCL_HOST_DEVICE explicit page_map(const layout& heap) noexcept
+      : head_(heap.head)
+      , taken_(heap.taken_pages())
+      , full_(heap.full_words())
+  {}
+
+  // These two give the first page, or `none`.
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_slab() const noexcept
+  {
+    return claim(head_->slab_cursor, pages_per_slab);
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_run(unsigned pages) const noexcept
+  {
+    return claim(head_->run_cursor, pages);
+  }
+
+  // Whether a search for one has failed, and no page has come free since.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool has_no_slab() const noexcept
+  {
+    return was_refused(head_->slab_cursor, pages_per_slab, epoch(end_page()));
+  }
+
+  // Pulls the cursors back, so that blocks gather at low addresses and leave long runs above them.
+  _CCCL_HOST_DEVICE void release(unsigned first, unsigned pages) const noexcept
+  {
+    clear(first, pages);
+    atomically(head_->run_cursor.next).fetch_min(first, memory_order_relaxed);
+    atomically(head_->slab_cursor.next).fetch_min(first - first % pages_per_slab, memory_order_relaxed);
+  }
+
+  // Acquires what the host wrote before it moved the end.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned end_page() const noexcept
+  {
+    return atomically(head_->end_page).load(memory_order_acquire);
+  }
+
+private:
+  static constexpr bitmap_word all = ~bitmap_word{0};
+
+  // Every request takes a ticket from the cursor. In free space the tickets tile it, and nobody races.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim(page_cursor& cursor, unsigned pages) const noexcept
+  {
+    const bool aligned = &cursor == &head_->slab_cursor;
+    const auto next    = atomically(cursor.next);
+    // A search may have seen pages that their claimant then gave up, so it is repeated if any have come free.
+    for (int searches_left = 3; searches_left != 0;)
+    {
+      const unsigned end   = end_page();
+      const unsigned began = epoch(end);
+      if (pages > end || was_refused(cursor, pages, began))
+      {
+        break;
+      }
+      const std::uint64_t ticket = next.fetch_add(pages, memory_order_relaxed);
+      const auto from            = static_cast<unsigned>(ticket % end);
+      unsigned first             = find(from, end, pages, aligned);
+      if (first == none && from != 0)
+      {
+        first = find(0, pages < end - from ? from + pages : end, pages, aligned);
+      }
+      if (first == none)
+      {
+        atomically(cursor.refusal).store(std::uint64_t{began} << 32 | pages, memory_order_relaxed);
+        next.store(0, memory_order_relaxed);
+        --searches_left;
+        continue;
+      }
+      if (first > from)
+      {
+        next.fetch_max(ticket - from + first + pages, memory_order_relaxed);
+      }
+      else if (first < from)
+      {
+        next.fetch_min(first + pages, memory_order_relaxed);
+      }
+      if (try_set(first, pages))
+      {
+        return first;
+      }
+    }
+    return none;
+  }
+
+  // Changes whenever pages come free or are added. Acquires those frees, for the search that follows.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned epoch(unsigned end) const noexcept
+  {
+    return atomically(head_->page_frees).load(memory_order_acquire) + end;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE static bool was_refused(page_cursor& cursor, unsigned pages, unsigned now) noexcept
+  {
+    const std::uint64_t refusal = atomically(cursor.refusal).load(memory_order_relaxed);
+    return refusal >> 32 == now && static_cast<unsigned>(refusal) <= pages;
+  }
+
+  // The first free run from `from` on, in the words that begin before `to`.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned find(unsigned from, unsigned to, unsigned pages, bool aligned) const noexcept
+  {
+    bitmap_word wanted = all << (from % pages_per_word);
+    unsigned carried   = 0; // Free pages just before the word.
+    for (unsigned word = from / pages_per_word; word * pages_per_word < to; ++word, wanted = all)
+    {
+      const bitmap_word full = atomically(full_[word / 64]).load(memory_order_relaxed) >> (word % 64);
+      const bitmap_word free = ~atomically(taken_[word]).load(memory_order_relaxed) & wanted;
+      if (free == 0)
+      {
+        word += lowest_bit(~(full >> 1));
+        carried = 0;
+        continue;
+      }
+      if (carried + lowest_bit(~free) >= pages)
+      {
+        return word * pages_per_word - carried;
+      }
+      if (const bitmap_word starts = run_starts(free, pages) & (aligned ? 0x0001000100010001 : all); starts != 0)
+      {
+        return word * pages_per_word + lowest_bit(starts);
+      }
+      if (!aligned)
+      {
+        carried = free == all ? carried + pages_per_word : 63 - highest_bit(~free);
+      }
+    }
+    return none;
+  }
+
+  // The bits at which `pages` set ones begin.
+  [[nodiscard]] _CCCL_HOST_DEVICE static bitmap_word run_starts(bitmap_word free, unsigned pages) noexcept
+  {
+    if (pages >= pages_per_word)
+    {
+      return 0;
+    }
+    for (unsigned length = 1; length < pages;)
+    {
+      const unsigned step = length < pages - length ? length : pages - length;
+      free &= free >> step;
+      length += step;
+    }
+    return free;
+  }
+
+  // The bits of the pages from `page` to `end` that are in the same word as `page`.
+  [[nodiscard]] _CCCL_HOST_DEVICE static bitmap_word bits_of(unsigned page, unsigned end) noexcept
+  {
+    return (end - page >= pages_per_word ? all : ~(all << (end - page))) << (page % pages_per_word);
+  }
+
+  // In ascending order, so that of two claims that cross, the higher succeeds.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_set(unsigned first, unsigned pages) const noexcept
+  {
+    for (unsigned page = first; page < first + pages; page = (page | (pages_per_word - 1)) + 1)
+    {
+      const unsigned word      = page / pages_per_word;
+      const bitmap_word bits   = bits_of(page, first + pages);
+      const bitmap_word before = atomically(taken_[word]).fetch_or(bits, memory_order_acquire);
+      if ((before & bits) != 0)
+      {
+        if (const bitmap_word gained = bits & ~before; gained != 0 || page != first)
+        {
+          clear_in_word(word, gained);
+          clear(first, page - first);
+        }
+        return false;
+      }
+      if ((before | bits) == all)
+      {
+        note_full(word);
+      }
+    }
+    return true;
+  }
+
+  // A free may have come in between, as in slab_set.
+  _CCCL_HOST_DEVICE void note_full(unsigned word) const noexcept
+  {
+    atomically(full_[word / 64]).fetch_or(bitmap_word{1} << (word % 64), memory_order_acquire);
+    if (atomically(taken_[word]).load(memory_order_relaxed) != all)
+    {
+      note_not_full(word);
+      atomically(head_->page_frees).fetch_add(1, memory_order_release);
+    }
+  }
+
+  _CCCL_HOST_DEVICE void note_not_full(unsigned word) const noexcept
+  {
+    atomically(full_[word / 64]).fetch_and(~(bitmap_word{1} << (word % 64)), memory_order_release);
+  }
+
+  _CCCL_HOST_DEVICE void clear_in_word(unsigned word, bitmap_word bits) const noexcept
+  {
+    if (bits != 0 && atomically(taken_[word]).fetch_and(~bits, memory_order_release) == all)
+    {
+      note_not_full(word);
+    }
+  }
+
+  _CCCL_HOST_DEVICE void clear(unsigned first, unsigned pages) const noexcept
+  {
+    for (unsigned page = first; page < first + pages; page = (page | (pages_per_word - 1)) + 1)
+    {
+      clear_in_word(page / pages_per_word, bits_of(page, first + pages));
+    }
+    atomically(head_->page_frees).fetch_add(1, memory_order_release);
+  }
+
+  header* head_;
+  bitmap_word* taken_;
+  bitmap_word* full_; // Lets a search skip 4,096 pages at a time.
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// How the threads that share an allocator reach its state, and wait for each other.
+
+#pragma once
+
+#include <cuda/__cccl_async/config.h>
+#include <cuda/atomic>
+#include <cuda/std/cstdint>
+
+#include <nv/target>
+
+#include <thread>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#  error "Memory inside kernels needs sm_70 or later, where the lanes of a warp can wait for each other."
+#endif
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+using ::cuda::std::memory_order_acq_rel;
+using ::cuda::std::memory_order_acquire;
+using ::cuda::std::memory_order_relaxed;
+using ::cuda::std::memory_order_release;
+
+// The state is plain integers in global memory, so that the host can zero it and copy it.
+template <class Integer>
+[[nodiscard]] _CCCL_HOST_DEVICE ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>
+atomically(Integer& value) noexcept
+{
+  NV_IF_TARGET(NV_IS_DEVICE, (__builtin_assume(__isGlobal(&value));))
+  return ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>{value};
+}
+
+// Pauses between looks at what a running thread is about to do.
+class backoff
+{
+public:
+  _CCCL_HOST_DEVICE void pause() noexcept
+  {
+    NV_IF_ELSE_TARGET(NV_IS_DEVICE, (__nanosleep(64U << (pauses_ < 4 ? pauses_ : 4));), (std::this_thread::yield();))
+    ++pauses_;
+  }
+
+  // After some seconds. It counts pauses, not time, which also passes while a debugger or another process has the GPU.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool is_overdue() const noexcept
+  {
+    return pauses_ >= (1U << 23);
+  }
+
+private:
+  unsigned pauses_ = 0;
+};
+
+// Random enough to send threads to different places.
+class scatter
+{
+public:
+  _CCCL_HOST_DEVICE scatter() noexcept
+  {
+    NV_IF_ELSE_TARGET(NV_IS_DEVICE, (state_ = static_cast<unsigned>(clock64()) + blockIdx.x * 1031 + threadIdx.x;),
+                      (static thread_local unsigned calls = 0; state_ = ++calls;))
+  }
+
+  // From 0 to `count` - 1.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned below(unsigned count) noexcept
+  {
+    state_ = (state_ ^ (state_ >> 15)) * 0x9E3779B1U + 1;
+    return static_cast<unsigned>((std::uint64_t{state_} * count) >> 32);
+  }
+
+private:
+  unsigned state_ = 0;
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

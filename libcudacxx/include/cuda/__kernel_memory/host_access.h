@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// How the host sets up and reads the state of an allocator that kernels use.
+
+#pragma once
+
+#include <cuda/__cccl_async/context_stamp.h>
+#include <cuda/__cccl_async/device_wait.h>
+#include <cuda/__stream_pool/stream_pool.h>
+
+#include <memory>
+#include <stdexcept>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// `action` completes "cannot".
+template <class Error = std::runtime_error>
+void require_success(cudaError_t status, const char* action)
+{
+  if (status != cudaSuccess)
+  {
+    const message text = formatted("cannot %s: %s", action, runtime::error_text(status));
+    if constexpr (std::is_same_v<Error, bad_alloc>)
+    {
+      throw bad_alloc{text};
+    }
+    else
+    {
+      throw Error{text.data()};
+    }
+  }
+}
+
+// A device's primary context, as it was when an allocator was made in it.
+struct device_home
+{
+  int device = 0;
+  context_stamp stamp;
+
+  [[nodiscard]] static device_home of(int device, const char* action)
+  {
+    const relaxed_capture_scope relaxed;
+    runtime::context primary = nullptr;
+    require_success<bad_alloc>(runtime::start_primary_context(device), action);
+    require_success<bad_alloc>(runtime::primary_context(device, primary), action);
+    const device_home home{device, context_stamp::of(primary)};
+    require_success<bad_alloc>(home.stamp.context != nullptr ? cudaSuccess : cudaErrorUnknown, action);
+    return home;
+  }
+
+  [[nodiscard]] static device_home current(const char* action)
+  {
+    int device = 0;
+    require_success<bad_alloc>(runtime::selected_device(device), action);
+    return of(device, action);
+  }
+
+  // The allocator's memory has then been freed, and its address may be someone else's by now.
+  [[nodiscard]] bool was_reset() const noexcept
+  {
+    return stamp.fate() == context_fate::reset;
+  }
+
+  void require_alive(const char* action) const
+  {
+    require_success(was_reset() ? cudaErrorContextIsDestroyed : cudaSuccess, action);
+  }
+};
+
+// Memory from the default pool that any stream may use at once. Its free waits for the device.
+[[nodiscard]] inline std::shared_ptr<void> allocate_for_any_stream(const device_home& home, std::size_t bytes,
+                                                                   std::size_t alignment)
+{
+  const ::cuda::mr::stream_pool_ref pool = ::cuda::mr::default_stream_pool(home.device);
+  return {pool.allocate_sync(bytes, alignment), [=](void* address) {
+            if (!home.was_reset())
+            {
+              pool.deallocate_sync(address, bytes, alignment);
+            }
+          }};
+}
+
+// For transfers that neither wait for the program's streams nor disturb their captures. Each is complete on return.
+class private_stream
+{
+public:
+  private_stream(const device_home& home, const char* action)
+      : action_(action)
+      , scope_(home.stamp.context)
+  {
+    home.require_alive(action);
+    require_success(scope_.status(), action);
+    require_success(runtime::create_stream(stream_), action);
+  }
+
+  ~private_stream()
+  {
+    runtime::destroy_stream(stream_);
+  }
+
+  private_stream(const private_stream&)            = delete;
+  private_stream& operator=(const private_stream&) = delete;
+
+  void fill(void* to, int byte, std::size_t bytes) const
+  {
+    complete(runtime::fill_async(to, byte, bytes, stream_));
+  }
+
+  template <class T>
+  void copy(T* to, const T* from) const
+  {
+    complete(runtime::copy_async(to, from, sizeof(T), stream_));
+  }
+
+private:
+  void complete(cudaError_t queued) const
+  {
+    require_success(queued, action_);
+    require_success(runtime::wait_for_stream(stream_), action_);
+  }
+
+  const char* action_;
+  relaxed_capture_scope relaxed_;
+  context_scope scope_;
+  cudaStream_t stream_ = nullptr;
+};
+
+// Waits for the work on `stream`, or on the whole device if that is null, and then reads.
+template <class T>
+[[nodiscard]] T read_after(cudaStream_t stream, const device_home& home, const T* on_device, const char* action)
+{
+  const private_stream reader{home, action};
+  if (stream == nullptr)
+  {
+    static_cast<void>(wait_for_device(home.device)); // If a kernel has failed, the copy says how.
+  }
+  else
+  {
+    require_success(is_capturing(stream) ? cudaErrorStreamCaptureUnsupported : cudaSuccess, action);
+    require_success(runtime::wait_for_stream(stream), action);
+  }
+  T value{};
+  reader.copy(&value, on_device);
+  return value;
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
