@@ -9,6 +9,7 @@
 
 #include <cuda/arena>
 #include <cuda/heap>
+#include <cuda/std/chrono>
 
 namespace bench
 {
@@ -39,10 +40,30 @@ struct sizes
 constexpr sizes small_mix{"16 B to 1 KiB", 16, 1024};
 constexpr sizes wide_mix{"16 B to 64 KiB", 16, 65536};
 
+// Device malloc slows with the square of the number of threads, and would take many minutes for some rows. So threads
+// that come after a deadline do not call it, and its time is then a lower bound.
+struct cut_off
+{
+  cuda::std::chrono::system_clock::time_point deadline;
+  bool was_reached;
+};
+
+__global__ void set_deadline(cut_off* limit)
+{
+  *limit = {cuda::std::chrono::system_clock::now() + cuda::std::chrono::seconds{2}, false};
+}
+
 struct device_malloc
 {
-  [[nodiscard]] __device__ static void* try_allocate(std::size_t bytes)
+  cut_off* limit;
+
+  [[nodiscard]] __device__ void* try_allocate(std::size_t bytes) const
   {
+    if (cuda::std::chrono::system_clock::now() > limit->deadline)
+    {
+      limit->was_reached = true;
+      return nullptr;
+    }
     return malloc(bytes);
   }
 
@@ -69,12 +90,24 @@ struct contenders
 {
   cuda::mr::arena arena{capacity};
   cuda::mr::heap heap{capacity};
-  std::shared_ptr<char> storage = zeroed<char>(capacity);
+  std::shared_ptr<char> storage  = zeroed<char>(capacity);
+  std::shared_ptr<cut_off> limit = zeroed<cut_off>(1);
+
+  // Times a launch with a deadline of two seconds for device malloc, and says if that was reached.
+  template <class Body>
+  [[nodiscard]] std::pair<double, bool> time(unsigned threads, Body body) const
+  {
+    set_deadline<<<1, 1>>>(limit.get());
+    const double microseconds = microseconds_of([&] { launch(threads, body); });
+    cut_off after{};
+    require(cudaMemcpy(&after, limit.get(), sizeof(after), cudaMemcpyDeviceToHost));
+    return {microseconds, after.was_reached};
+  }
 };
 
 // Each thread allocates a block and writes its number there. Another kernel frees them, or else a reset does.
 template <class Ref>
-figures allocate_then_free(const std::string& name, Ref ref, unsigned threads, sizes size, const cuda::mr::arena* reset = nullptr)
+figures allocate_then_free(const std::string& name, const contenders& with, Ref ref, unsigned threads, sizes size)
 {
   const auto table  = zeroed<unsigned*>(threads);
   unsigned** blocks = table.get();
@@ -91,44 +124,54 @@ figures allocate_then_free(const std::string& name, Ref ref, unsigned threads, s
   };
   const auto free_own = [=] __device__(unsigned thread) { ref.deallocate(blocks[thread], size(thread)); };
   return medians_of([&] {
-    const double allocating = microseconds_of([&] { launch(threads, allocate); });
-    require(sum_over(threads, is_right) == threads, "a block is missing or shared");
-    const double freeing = microseconds_of([&] { reset != nullptr ? reset->reset(cudaStreamLegacy) : launch(threads, free_own); });
-    return figures{{name + ", allocate", allocating}, {name + ", free", freeing}};
+    const auto [allocating, was_cut] = with.time(threads, allocate);
+    require(was_cut || sum_over(threads, is_right) == threads, "a block is missing or shared");
+    const double freeing = microseconds_of([&] {
+      std::is_same_v<Ref, cuda::mr::arena_ref> ? with.arena.reset(cudaStreamLegacy) : launch(threads, free_own);
+    });
+    return figures{
+      {name + ", allocate", allocating}, {name + ", free", freeing}, {name + ", cut off", was_cut ? 1 : 0}};
   });
 }
 
 void one_block_each(const contenders& with, const char* work, unsigned threads, sizes size)
 {
-  figures row = allocate_then_free("malloc", device_malloc{}, threads, size);
-  row.merge(allocate_then_free("preassigned", preassigned{with.storage.get(), size.most}, threads, size));
-  row.merge(allocate_then_free("arena", with.arena.ref(), threads, size, &with.arena));
-  row.merge(allocate_then_free("heap", with.heap.ref(), threads, size));
+  figures row = allocate_then_free("malloc", with, device_malloc{with.limit.get()}, threads, size);
+  row.merge(allocate_then_free("preassigned", with, preassigned{with.storage.get(), size.most}, threads, size));
+  row.merge(allocate_then_free("arena", with, with.arena.ref(), threads, size));
+  row.merge(allocate_then_free("heap", with, with.heap.ref(), threads, size));
   print_row(work, size.name, threads, row);
 }
 
 // Each thread holds a block, and replaces it eight times in one kernel.
 template <class Ref>
-figures replace_blocks(const std::string& name, Ref ref, sizes size)
+figures replace_blocks(const std::string& name, const contenders& with, Ref ref, sizes size)
 {
   const auto replace = [=] __device__(unsigned thread) {
     void* held = nullptr;
     for (std::uint64_t round = 0; round < 8; ++round)
     {
       auto* const next = static_cast<unsigned*>(ref.try_allocate(size(round << 32 | thread)));
-      *next            = thread;
+      if (next != nullptr)
+      {
+        *next = thread;
+      }
       ref.deallocate(held, 0);
       held = next;
     }
     ref.deallocate(held, 0);
   };
-  return medians_of([&] { return figures{{name, microseconds_of([&] { launch(few_threads, replace); })}}; });
+  return medians_of([&] {
+    const auto [microseconds, was_cut] = with.time(few_threads, replace);
+    return figures{{name, microseconds}, {name + ", cut off", was_cut ? 1 : 0}};
+  });
 }
 
 void churn(const contenders& with, sizes size)
 {
-  figures row = replace_blocks("malloc", device_malloc{}, size);
-  row.merge(replace_blocks("heap", with.heap.ref(), size));
+  figures row = replace_blocks("malloc", with, device_malloc{with.limit.get()}, size);
+  row.merge(replace_blocks("heap", with, with.heap.ref(), size));
+  require(with.heap.statistics().refusals == 0, "the heap has refused a block");
   print_row("churn", size.name, few_threads, row);
 }
 
@@ -254,6 +297,7 @@ try
     std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the benchmark was built but not run.\n";
     return 77;
   }
+  bench::print_machine();
   bench::run(count > 1 ? arguments[1] : "");
   return 0;
 }

@@ -6,6 +6,8 @@
 
 #include "median.h"
 
+#include <cuda/version>
+
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
@@ -95,13 +97,14 @@ double microseconds_of(Queue queue)
 
 using figures = std::map<std::string, double>;
 
-// The medians of 15 samples after a warm-up. Samples stop after half a second, which device malloc can take for one.
+// The medians of 15 samples after a warm-up. They stop after half a second, and if the warm-up took that long,
+// as device malloc's can, it is the only sample.
 template <class Sample>
 figures medians_of(Sample sample)
 {
   std::map<std::string, std::vector<double>> samples;
   double spent = 0;
-  for (int round = 0; round < 16 && (round < 2 || spent < 500'000); ++round)
+  for (int round = 0; round < 16 && spent < 500'000; ++round)
   {
     for (const auto& [name, time] : sample())
     {
@@ -112,9 +115,17 @@ figures medians_of(Sample sample)
   figures medians;
   for (const auto& [name, times] : samples)
   {
-    medians[name] = median({times.begin() + 1, times.end()});
+    medians[name] = median({times.begin() + (times.size() > 1 ? 1 : 0), times.end()});
   }
   return medians;
+}
+
+inline void print_machine()
+{
+  cudaDeviceProp device{};
+  require(cudaGetDeviceProperties(&device, 0));
+  std::cout << R"({"gpu": ")" << device.name << R"(", "cuda": )" << CUDART_VERSION << R"(, "base": )" << CCCL_VERSION
+            << "}\n";
 }
 
 inline void print_row(const std::string& work, const std::string& sizes, unsigned threads, const figures& values)

@@ -17,9 +17,14 @@ def size_text(size: int) -> str:
 
 
 def target_line(target: Target) -> list[str]:
-    measured = str(target.measured) if isinstance(target.measured, int) else f"{target.measured:.3f}"
+    is_whole = isinstance(target.measured, int) or target.measured >= 100
+    measured = f"{target.measured:,.0f}" if is_whole else f"{target.measured:.3f}"
     bound = f"{'at least' if target.at_least else 'at most'} {target.bound:g}"
     return [target.name, measured, bound, "met" if target.met else "**missed**"]
+
+
+def targets_table(targets: list[Target]) -> str:
+    return markdown_table(["figure", "measured", "target", ""], [target_line(each) for each in targets])
 
 
 def calls_table(results: Results) -> str:
@@ -79,7 +84,7 @@ def allocation_table(results: Results) -> str:
 
 
 def render(results: Results) -> str:
-    targets = markdown_table(["figure", "measured", "target", ""], [target_line(each) for each in evaluate(results)])
+    targets = targets_table(evaluate(results))
     values = sizes_table([row for row in results.rows if row.loop == "result"], "floor")
     one_call = sizes_table([row for row in results.rows if row.loop.startswith("CUB")], "two phases")
     return (

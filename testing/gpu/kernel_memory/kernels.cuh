@@ -133,6 +133,7 @@ template <class Launches>
 void expect_stop(Launches launches, const std::string& words)
 {
   const auto fails = [&] {
+    static_cast<void>(std::fflush(stdout));
     dup2(STDERR_FILENO, STDOUT_FILENO);
     launches();
     const bool failed = cudaDeviceSynchronize() != cudaSuccess;

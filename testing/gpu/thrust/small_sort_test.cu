@@ -18,10 +18,10 @@ namespace
 
 using SmallSort = GpuTest;
 
-// On both sides of every size that a tile could have.
+// On both sides of every size that a tile could have, and with more tiles than a GPU holds at once.
 std::vector<std::size_t> sizes_around_a_tile()
 {
-  std::vector<std::size_t> sizes{0, 1, 2, 33};
+  std::vector<std::size_t> sizes{0, 1, 2, 33, under_a_tool() ? 100000U : 1U << 23};
   for (std::size_t edge = 256; edge <= 10240; edge += under_a_tool() ? 4608 : 256)
   {
     sizes.insert(sizes.end(), {edge, edge + 1});

@@ -463,9 +463,9 @@ cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes)
     {
       return cudaErrorNotSupported;
     }
-    on_host   = owner.mapped.emplace_back(bytes).data();
-    on_device = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(on_host)
-                                        + fake::mapping_offset); // NOLINT(performance-no-int-to-ptr)
+    on_host = owner.mapped.emplace_back(bytes).data();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    on_device = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(on_host) + fake::mapping_offset);
     return cudaSuccess;
   });
 }
