@@ -137,7 +137,7 @@ try
   constexpr int blocks = (point_count + 127) / 128;
   cudaStream_t stream  = cudaStreamLegacy;
 
-  cuda::mr::heap heap{1 << 20, 1 << 30};
+  cuda::mr::heap heap{4 << 20, 1 << 30};
   do
   {
     find_neighbours<<<blocks, 128, 0, stream>>>(points, lists, heap.ref());

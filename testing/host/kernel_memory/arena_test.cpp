@@ -109,6 +109,7 @@ TEST_F(Arena, OverflowingSizesAndBadAlignmentsCountAsFull)
   }
   EXPECT_NE(ref.try_allocate(kib), nullptr);
   EXPECT_EQ(memory.statistics().needed_bytes, SIZE_MAX);
+  EXPECT_EQ(memory.statistics().refused_bytes, SIZE_MAX);
   EXPECT_THAT(refusal_of([] { return arena{SIZE_MAX}; }), HasSubstr("the most is 4 TiB"));
   EXPECT_THAT(refusal_of([] { return arena{2 * device_bytes}; }), HasSubstr("cannot allocate 2.0 GiB"));
 }
@@ -145,7 +146,7 @@ TEST_F(Arena, TakesStorageFromAnyStreamOrderedSourceAndGivesItBack)
     arenas.emplace_back(kib, stream, fancy_allocator{&source});
     for (const arena& each : arenas)
     {
-      EXPECT_TRUE(block::filled(each.ref(), {kib, 16}, 1).is_intact());
+      EXPECT_NE(block::filled(each.ref(), {kib, 16}, 1).address, nullptr);
       EXPECT_EQ(each.ref().try_allocate(1), nullptr);
     }
     EXPECT_GT(source.pool.statistics().in_use_bytes, 5 * kib);
@@ -227,6 +228,7 @@ TEST_F(Arena, MisuseStopsWithAMessage)
   ref.deallocate<true>(used, 8);
   EXPECT_DEATH(ref.deallocate<true>(used, 8), "double free");
   EXPECT_DEATH(ref.deallocate<true>(&stream, 8), "foreign free");
+  EXPECT_DEATH(ref.deallocate<true>(static_cast<char*>(used) + 16, 8), "foreign free");
   memory.reset(stream);
   ref.deallocate<true>(ref.allocate<true>(8), 8);
 

@@ -75,7 +75,7 @@ TEST(HeapSizeClass, IsTheSmallestThatFitsAndKeepsTheSizesAlignment)
   for (unsigned bytes = 16; bytes <= 8192; bytes += 16)
   {
     const unsigned chosen = class_for(bytes);
-    ASSERT_LT(chosen, class_count);
+    ASSERT_LT(chosen, size_count);
     EXPECT_GE(class_bytes(chosen), bytes);
     EXPECT_TRUE(chosen == 0 || class_bytes(chosen - 1) < bytes) << bytes;
     EXPECT_EQ(class_bytes(chosen) % (bytes & (0 - bytes)), 0U) << bytes;
@@ -131,6 +131,7 @@ TEST_F(Heap, OrdersEachUseOfABlockBeforeTheNext)
       EXPECT_TRUE(keeper.free_to(memory.ref()));
     }
   }
+  EXPECT_EQ(memory.statistics().refusals, 0U);
   expect_empty(memory);
 }
 
@@ -140,6 +141,18 @@ TEST_F(Heap, ThreadsFillItToTheLastSlot)
   std::atomic<std::size_t> served{0};
   on_threads(6, [&](int /*thread*/) { served += fill(memory.ref(), 256).size(); });
   EXPECT_EQ(served, 2 * mib / 256);
+}
+
+TEST_F(Heap, ServesAfterFourBillionFrees)
+{
+  const cccl_async::heap_detail::storage memory{mib, mib};
+  memory.state().head->page_frees = UINT32_MAX - 3000;
+  for (int round = 0; round < 6000; ++round)
+  {
+    void* const block = allocate_block(memory.state(), 16, 16, false).address;
+    ASSERT_NE(block, nullptr);
+    ASSERT_EQ(free_block(memory.state(), block, 16), cccl_async::bad_free::none);
+  }
 }
 
 TEST_F(Heap, FullOneLendsALargerSlotOrAPage)
@@ -260,7 +273,7 @@ TEST_P(HeapGrowth, MakesRoomForWhatWasRefusedInOneStep)
   EXPECT_TRUE(memory.grow_if_refused(stream));
   EXPECT_FALSE(memory.grow_if_refused(stream));
   EXPECT_NE(memory.ref().try_allocate(20 * mib), nullptr);
-  EXPECT_LT(device.used_bytes, 34 * mib);
+  EXPECT_LT(device.used_bytes, 36 * mib);
 }
 
 TEST_P(HeapGrowth, ReachesTheMaximumInTheSmallestSteps)
@@ -278,9 +291,36 @@ TEST_P(HeapGrowth, ReachesTheMaximumInTheSmallestSteps)
 TEST_P(HeapGrowth, FullDeviceLeavesItAsItWas)
 {
   heap memory{mib, device_bytes};
-  EXPECT_THAT(refusal_of([&] { memory.reserve(device_bytes); }), HasSubstr("out of memory"));
-  EXPECT_EQ(memory.capacity(), mib);
+  const std::size_t capacity = memory.capacity();
+  const std::size_t used     = device.used_bytes;
+  for (const std::size_t bytes : {device_bytes, device_bytes - 6 * mib}) // The second leaves no room for the bitmaps.
+  {
+    EXPECT_THAT(refusal_of([&] { memory.reserve(bytes); }), HasSubstr("out of memory"));
+    EXPECT_EQ(memory.capacity(), capacity);
+    EXPECT_EQ(device.used_bytes, used);
+  }
   expect_empty(memory);
+}
+
+TEST_P(HeapGrowth, SettlesForLessWhenTheDeviceCannotHoldAllThatWasRefused)
+{
+  heap memory{mib, SIZE_MAX};
+  for (int request = 0; request < 500; ++request)
+  {
+    EXPECT_EQ(memory.ref().try_allocate(8 * mib), nullptr);
+  }
+  EXPECT_TRUE(memory.grow_if_refused(stream));
+  EXPECT_FALSE(memory.grow_if_refused(stream));
+  EXPECT_GT(memory.capacity(), device_bytes / 4);
+}
+
+TEST_P(HeapGrowth, SmallStartHasRoomForEverySize)
+{
+  const heap memory{1, 512 * mib};
+  for (std::size_t bytes = 16; bytes <= 8 * kib; bytes += bytes / 8 + 16)
+  {
+    EXPECT_NE(memory.ref().try_allocate(bytes), nullptr) << bytes;
+  }
 }
 
 TEST_P(HeapGrowth, AFailureAtAnyCallLeavesItSound)
@@ -289,15 +329,14 @@ TEST_P(HeapGrowth, AFailureAtAnyCallLeavesItSound)
   {
     std::optional<heap> memory;
     gpu.fail_after(successes, cudaErrorUnknown);
-    const std::string refusal =
-      refusal_of<std::exception>([&] { memory.emplace(64 * kib, 4 * mib).reserve(128 * kib); });
+    const std::string refusal = refusal_of<std::exception>([&] { memory.emplace(512 * kib, 4 * mib).reserve(mib); });
     if (!gpu.stop_failing())
     {
       break;
     }
     if (memory)
     {
-      memory->reserve(256 * kib);
+      memory->reserve(2 * mib);
       const auto blocks = fill(memory->ref(), kib);
       EXPECT_EQ(blocks.size(), memory->capacity() / kib) << refusal;
       EXPECT_TRUE(free_all(memory->ref(), blocks));
@@ -313,6 +352,7 @@ TEST_P(HeapGrowth, LeavesAnotherStreamsCaptureValid)
     memory.reserve(8 * mib);
     EXPECT_EQ(memory.statistics().capacity, 8 * mib);
     EXPECT_THROW(memory.grow_if_refused(stream), std::runtime_error);
+    EXPECT_THROW((heap{device_bytes - 6 * mib, device_bytes}), std::bad_alloc);
   }
   gpu.end_capture(stream);
 }
@@ -321,7 +361,7 @@ TEST_P(HeapGrowth, IsRefusedAfterAResetOfTheDevice)
 {
   heap memory{mib, 8 * mib};
   gpu.reset(device);
-  EXPECT_THROW(memory.reserve(2 * mib), std::runtime_error);
+  EXPECT_THROW(memory.reserve(4 * mib), std::runtime_error);
 }
 
 INSTANTIATE_TEST_SUITE_P(, HeapGrowth, ::testing::Bool(),

@@ -137,6 +137,8 @@ TEST_F(KernelVector, SequentialSortTakesItsStorageFromTheRef)
   EXPECT_GE(scratch.statistics().used_bytes, 4000U);
   sort_with(memory.ref());
   EXPECT_EQ(memory.statistics().live_blocks, 1U);
+  const cuda::mr::heap empty{0};
+  EXPECT_DEATH(sort_with(empty.ref()), "from a heap of 0 bytes");
 }
 
 } // namespace

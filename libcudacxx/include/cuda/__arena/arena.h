@@ -40,6 +40,7 @@ public:
   }
 
   // From the default pool of the stream's device. It is made and destroyed in the order of `stream`, without a wait.
+  // So the stream must outlive it, and the per-thread stream must be the same thread's.
   template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   arena(std::size_t bytes, ::cuda::stream_ref stream)
       : capacity_(checked(bytes))
@@ -164,8 +165,8 @@ private:
   [[nodiscard]] statistics_type statistics_after(cudaStream_t stream) const
   {
     const auto [round, peaks] = read_after(stream, home_, state(), "read an arena's statistics");
-    return {capacity_, (std::min) (std::size_t{round.top}, capacity_), round.refused, peaks.used,
-            peaks.refused <= SIZE_MAX - peaks.used ? peaks.used + peaks.refused : SIZE_MAX};
+    return {capacity_, (std::min) (std::size_t{round.top}, capacity_), round.overflowed != 0 ? SIZE_MAX : round.refused,
+            peaks.used, peaks.refused <= SIZE_MAX - peaks.used ? peaks.used + peaks.refused : SIZE_MAX};
   }
 
   [[nodiscard]] std::size_t total_bytes() const noexcept

@@ -20,6 +20,7 @@ struct arena_state
     std::uint64_t top; // Past the capacity only until the request that took it there puts it back.
     std::uint64_t floor; // `top` never comes back below this.
     std::uint64_t refused;
+    std::uint64_t overflowed; // Nonzero if `refused` is of no use.
   };
 
   struct peaks_type
@@ -84,7 +85,8 @@ public:
   {
     if constexpr (Debug)
     {
-      free_check::note_free(storage(), capacity_, block, bytes);
+      const std::uint64_t top = atomically(state_->round.top).load(memory_order_relaxed);
+      free_check::note_free(storage(), top < capacity_ ? top : capacity_, block, bytes);
     }
   }
 
@@ -121,7 +123,7 @@ private:
   // With the most padding that it could need, so that what a launch takes does not depend on the order of its threads.
   [[nodiscard]] _CCCL_HOST_DEVICE static std::uint64_t cost_of(std::size_t bytes, std::size_t alignment) noexcept
   {
-    return is_sane_request(bytes, alignment) ? granular(bytes) + granular(alignment) - block_granule : no_room;
+    return is_sane_request(bytes, alignment) ? padded_size(bytes, alignment) : no_room;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t bump(std::uint64_t cost) const noexcept
@@ -166,7 +168,12 @@ private:
       peak.fetch_max(start, memory_order_relaxed);
     }
     const std::uint64_t refused = atomically(state->round.refused).fetch_add(cost, memory_order_relaxed) + cost;
-    atomically(state->peaks.refused).fetch_max(refused < cost ? UINT64_MAX : refused, memory_order_relaxed);
+    const bool overflowed       = refused < cost || cost == no_room;
+    atomically(state->peaks.refused).fetch_max(overflowed ? UINT64_MAX : refused, memory_order_relaxed);
+    if (overflowed)
+    {
+      atomically(state->round.overflowed).store(1, memory_order_relaxed);
+    }
     return no_room;
   }
 

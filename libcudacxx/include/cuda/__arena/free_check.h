@@ -22,7 +22,7 @@ public:
     memset(block, 0, sizeof(std::uint64_t));
   }
 
-  _CCCL_HOST_DEVICE static void note_free(const void* storage, std::size_t capacity, void* block,
+  _CCCL_HOST_DEVICE static void note_free(const void* storage, std::size_t used, void* block,
                                           std::size_t bytes) noexcept
   {
     if (block == nullptr)
@@ -30,7 +30,7 @@ public:
       return;
     }
     const std::size_t offset = offset_from(storage, block);
-    if (offset >= capacity || offset % block_granule != 0)
+    if (offset >= used || offset % block_granule != 0)
     {
       stop_for_bad_free("an arena", block, bytes, bad_free::foreign);
     }

@@ -81,7 +81,7 @@
 #  define CCCL_ASYNC_DETAIL_OUT_OF_LINE
 #endif
 
-// Follows `assert`. It is passed as a template argument, so that the linker cannot mix the two builds of a function.
+// Follows `assert`. Public members take it as a template argument, so that a direct call gets its own unit's choice.
 #ifdef NDEBUG
 #  define CCCL_ASYNC_DETAIL_DEBUG_UNIT false
 #else

@@ -37,20 +37,7 @@ public:
   // Can grow to `max_bytes`, or to the size of the device if that is less.
   heap(std::size_t initial_bytes, std::size_t max_bytes)
   {
-    if (initial_bytes > max_bytes)
-    {
-      throw std::invalid_argument{
-        formatted("cannot make a heap of %zu bytes with a maximum of %zu", initial_bytes, max_bytes).data()};
-    }
-    const auto home   = device_home::current("make a heap");
-    std::size_t total = 0;
-    require_success<bad_alloc>(runtime::total_memory(home.device, total), "make a heap");
-    if (initial_bytes > total)
-    {
-      throw bad_alloc{formatted("cannot make a heap of %s on device %d, which has %s", size_text(initial_bytes).data(),
-                                home.device, size_text(total).data())};
-    }
-    owned_ = std::make_unique<owned>(home, initial_bytes, (std::min) (max_bytes, total));
+    owned_ = std::make_unique<owned>(initial_bytes, max_bytes);
   }
 
   // Refs follow the memory. A heap that was moved from can only be assigned to or destroyed.
@@ -92,7 +79,8 @@ public:
   }
 
   // Waits for `stream`. If kernels have been refused since the last call, makes room for what they asked, or as much as
-  // the maximum allows, and returns whether it grew.
+  // the maximum and the device allow, and returns whether it grew. Throws std::bad_alloc if the device has no room at
+  // all.
   template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   bool grow_if_refused(::cuda::stream_ref stream)
   {
@@ -103,10 +91,11 @@ public:
     const std::size_t before     = memory.capacity();
     if (refused > owned_->refused_and_seen)
     {
-      // Rounding to a class takes up to a quarter. Growing by half at the least keeps a loop of retries short.
-      const std::size_t lacking = (std::min) (std::size_t{refused - owned_->refused_and_seen}, memory.max_capacity());
-      memory.grow((std::min) (before + (std::max) (lacking + lacking / 4, before / 2), memory.max_capacity()));
-      owned_->refused_and_seen = refused;
+      const std::size_t lacking = refused - std::exchange(owned_->refused_and_seen, refused);
+      if (before < memory.max_capacity())
+      {
+        memory.publish(memory.obtain_for(before, lacking, before / 2));
+      }
     }
     return memory.capacity() != before;
   }
@@ -127,8 +116,8 @@ public:
 private:
   struct owned
   {
-    owned(const device_home& home, std::size_t initial_bytes, std::size_t max_bytes)
-        : memory(home, initial_bytes, max_bytes)
+    owned(std::size_t initial_bytes, std::size_t max_bytes)
+        : memory(initial_bytes, max_bytes)
     {}
 
     std::mutex growing; // Guards what growth changes in the other two.

@@ -12,7 +12,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 
 // The length is relaxed: the program itself hands a block to the thread that frees it. So are the tallies.
 [[nodiscard]] _CCCL_HOST_DEVICE inline void* allocate_large(const layout& heap, std::size_t bytes,
-                                                            std::size_t alignment) noexcept
+                                                            std::size_t alignment, bool tagged) noexcept
 {
   const std::size_t pages = rounded_up(bytes, heap.page_bytes()) >> heap.page_shift;
   const std::size_t slack = (alignment - 1) >> heap.page_shift;
@@ -34,7 +34,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
     map.release(static_cast<unsigned>(claimed + skipped + pages), static_cast<unsigned>(slack - skipped));
   }
   const auto first = page_view::of(heap, claimed + skipped);
-  atomically(*first.slots).store(static_cast<slot_word>(pages), memory_order_relaxed);
+  atomically(*first.slots).store(static_cast<slot_word>(pages) | (tagged ? run_tag : 0), memory_order_relaxed);
   atomically(heap.head->counts.runs).fetch_add(1, memory_order_relaxed);
   atomically(heap.head->counts.run_pages).fetch_add(pages, memory_order_relaxed);
   return first.bytes;
@@ -44,8 +44,9 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bad_free
 free_large(layout heap, page_view page, void* block, std::size_t bytes) noexcept
 {
-  const auto length = atomically(*page.slots);
-  slot_word pages   = length.load(memory_order_relaxed);
+  const auto length    = atomically(*page.slots);
+  slot_word word       = length.load(memory_order_relaxed);
+  const unsigned pages = word & ~run_tag;
   if (pages == 0)
   {
     return bad_free::not_in_use;
@@ -58,7 +59,7 @@ free_large(layout heap, page_view page, void* block, std::size_t bytes) noexcept
   {
     return bad_free::too_long;
   }
-  if (!length.compare_exchange_strong(pages, 0, memory_order_relaxed))
+  if (!length.compare_exchange_strong(word, 0, memory_order_relaxed))
   {
     return bad_free::not_in_use;
   }

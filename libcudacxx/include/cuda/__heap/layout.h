@@ -17,6 +17,7 @@ inline constexpr unsigned none                = UINT32_MAX; // No page, or no sl
 inline constexpr unsigned pages_per_slab      = 16;
 inline constexpr unsigned pages_per_word      = 64;
 inline constexpr unsigned bytes_per_slot_word = 32 * block_granule;
+inline constexpr slot_word run_tag            = 1U << 31; // Beside the length of a run.
 inline constexpr unsigned most_extents        = 64;
 
 // Pages at consecutive addresses.
@@ -39,7 +40,7 @@ struct alignas(128) class_counters
 struct alignas(128) page_cursor
 {
   std::uint64_t next;
-  std::uint64_t refusal; // The epoch of the last search that failed, and below it the pages that it looked for.
+  std::uint64_t refusal; // The epoch of the last search that failed, and in 16 bits below it the pages that it wanted.
 };
 
 struct alignas(128) tallies
@@ -53,17 +54,29 @@ struct alignas(128) tallies
 
 struct header
 {
-  // Only the host writes these four, `end_page` last.
+  // Only growth changes these four.
   ::cuda::std::array<extent, most_extents> extents;
   std::uint64_t capacity;
   std::uint64_t max_capacity;
   unsigned end_page; // A multiple of 64.
 
-  alignas(128) unsigned page_frees;
+  alignas(128) std::uint64_t page_frees;
   page_cursor slab_cursor;
   page_cursor run_cursor;
   ::cuda::std::array<class_counters, class_count> classes;
   tallies counts;
+};
+
+// Memory that a heap has obtained, and what must be written, in this order, for kernels to use it.
+struct growth
+{
+  slot_word* fresh_slots = nullptr; // To be zeroed.
+  std::size_t slot_bytes = 0;
+  unsigned guard_word    = none; // Of the page bitmap, to be filled, so that no run spans two extents.
+  unsigned extent_index  = none; // Where `added` goes, if there is one.
+  extent added{};
+  std::uint64_t capacity = 0;
+  unsigned end_page      = 0;
 };
 
 // Where the header's arrays are is computed, not loaded: each load would be one more trip to memory.

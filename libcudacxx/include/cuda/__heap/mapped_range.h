@@ -12,7 +12,6 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
-// The caller is in relaxed capture mode.
 class mapped_range
 {
 public:
@@ -20,6 +19,7 @@ public:
   mapped_range(int device, std::size_t bytes) noexcept
       : device_(device)
   {
+    const relaxed_capture_scope relaxed;
     void* start = nullptr;
     if (runtime::mapping_granule(device, granule_) == cudaSuccess
         && runtime::reserve_addresses(start, rounded_up(bytes, granule_)) == cudaSuccess)
@@ -32,12 +32,8 @@ public:
   // No work may be using it. The memory is the device's, not a context's, so it is ours to free after a reset too.
   ~mapped_range()
   {
-    std::size_t begin = 0;
-    for (const std::size_t end : piece_ends_)
-    {
-      runtime::unmap_memory(start_ + begin, end - begin);
-      begin = end;
-    }
+    const relaxed_capture_scope relaxed;
+    keep_first(0);
     if (start_ != nullptr)
     {
       runtime::release_addresses(start_, reserved_);
@@ -60,6 +56,7 @@ public:
     {
       return cudaSuccess;
     }
+    const relaxed_capture_scope relaxed;
     piece_ends_.push_back(rounded_up(bytes, granule_));
     const cudaError_t status = runtime::map_memory(start_ + begin, piece_ends_.back() - begin, device_);
     if (status != cudaSuccess)
@@ -67,6 +64,19 @@ public:
       piece_ends_.pop_back();
     }
     return status;
+  }
+
+  // Unmaps what was mapped for more than `bytes`.
+  void keep_first(std::size_t bytes) noexcept
+  {
+    const relaxed_capture_scope relaxed;
+    while (!piece_ends_.empty() && piece_ends_.back() > rounded_up(bytes, granule_))
+    {
+      const std::size_t end = piece_ends_.back();
+      piece_ends_.pop_back();
+      const std::size_t begin = piece_ends_.empty() ? 0 : piece_ends_.back();
+      runtime::unmap_memory(start_ + begin, end - begin);
+    }
   }
 
 private:

@@ -36,7 +36,8 @@ public:
   // Whether a search for one has failed, and no page has come free since.
   [[nodiscard]] _CCCL_HOST_DEVICE bool has_no_slab() const noexcept
   {
-    return was_refused(head_->slab_cursor, pages_per_slab, epoch(end_page()));
+    const unsigned end = end_page();
+    return end == 0 || was_refused(head_->slab_cursor, pages_per_slab, epoch(end));
   }
 
   // Pulls the cursors back, so that blocks gather at low addresses and leave long runs above them.
@@ -47,7 +48,7 @@ public:
     atomically(head_->slab_cursor.next).fetch_min(first - first % pages_per_slab, memory_order_relaxed);
   }
 
-  // Acquires what the host wrote before it moved the end.
+  // Acquires what growth wrote before it moved the end.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned end_page() const noexcept
   {
     return atomically(head_->end_page).load(memory_order_acquire);
@@ -64,14 +65,14 @@ private:
     // A search may have seen pages that their claimant then gave up, so it is repeated if any have come free.
     for (int searches_left = 3; searches_left != 0;)
     {
-      const unsigned end   = end_page();
-      const unsigned began = epoch(end);
+      const unsigned end        = end_page();
+      const std::uint64_t began = epoch(end);
       if (pages > end || was_refused(cursor, pages, began))
       {
         break;
       }
       const std::uint64_t ticket = next.fetch_add(pages, memory_order_relaxed);
-      const auto from            = static_cast<unsigned>(ticket % end);
+      const auto from            = static_cast<unsigned>(ticket % (end - end % pages)); // Later laps tile it alike.
       unsigned first             = find(from, end, pages, aligned);
       if (first == none && from != 0)
       {
@@ -79,7 +80,7 @@ private:
       }
       if (first == none)
       {
-        atomically(cursor.refusal).store(std::uint64_t{began} << 32 | pages, memory_order_relaxed);
+        atomically(cursor.refusal).store(pages <= 0xFFFF ? began | pages : 0, memory_order_relaxed);
         next.store(0, memory_order_relaxed);
         --searches_left;
         continue;
@@ -101,15 +102,16 @@ private:
   }
 
   // Changes whenever pages come free or are added. Acquires those frees, for the search that follows.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned epoch(unsigned end) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t epoch(unsigned end) const noexcept
   {
-    return atomically(head_->page_frees).load(memory_order_acquire) + end;
+    return (atomically(head_->page_frees).load(memory_order_acquire) + end) << 16;
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE static bool was_refused(page_cursor& cursor, unsigned pages, unsigned now) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE static bool was_refused(page_cursor& cursor, unsigned pages,
+                                                          std::uint64_t now) noexcept
   {
     const std::uint64_t refusal = atomically(cursor.refusal).load(memory_order_relaxed);
-    return refusal >> 32 == now && static_cast<unsigned>(refusal) <= pages;
+    return refusal > now && refusal - now <= (pages <= 0xFFFF ? pages : 0xFFFF);
   }
 
   // The first free run from `from` on, in the words that begin before `to`.

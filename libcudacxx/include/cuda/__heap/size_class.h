@@ -9,11 +9,15 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
-inline constexpr unsigned class_count = 32; // Up to 8 KiB.
+inline constexpr unsigned size_count = 32; // Up to 8 KiB.
+
+// Each size has a second class for blocks that are tagged, so that a slab's class tells its blocks' tag.
+inline constexpr unsigned class_count = 2 * size_count;
 
 [[nodiscard]] _CCCL_HOST_DEVICE constexpr unsigned class_bytes(unsigned size_class) noexcept
 {
-  return size_class < 4 ? 16 * (size_class + 1) : (5 + size_class % 4) << (size_class / 4 + 3);
+  const unsigned size = size_class % size_count;
+  return size < 4 ? 16 * (size + 1) : (5 + size % 4) << (size / 4 + 3);
 }
 
 // For 1 byte or more. If `bytes` is a multiple of a power of two, so is its class: that is how blocks get aligned.

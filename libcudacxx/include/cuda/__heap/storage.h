@@ -13,29 +13,31 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
-// Not thread-safe.
+// On the current device. Not thread-safe.
 class storage
 {
 public:
-  storage(const device_home& home, std::size_t initial_bytes, std::size_t max_bytes)
-      : home_(home)
+  storage(std::size_t initial_bytes, std::size_t max_bytes)
+      : home_(device_home::current("make a heap"))
   {
+    max_bytes = checked_maximum(initial_bytes, max_bytes);
     // Pages of 512 bytes to 4 KiB. A small heap needs small slabs, or one for each class would take all of it.
     layout_.page_shift = std::clamp(highest_bit(max_bytes | 1), 23U, 26U) - 14;
     max_capacity_      = rounded_up(max_bytes, granule());
-    const bool grows   = rounded_up(initial_bytes, granule()) < max_capacity_;
+    const bool grows   = initial_bytes == 0 || capacity_for(initial_bytes) < max_capacity_;
     layout_.page_limit = static_cast<unsigned>(rounded_up(
-      pages_in(max_capacity_) + (grows || max_bytes == 0 ? most_extents * pages_per_word : 0), 64 * pages_per_slab));
+      pages_in(max_capacity_) + (grows ? most_extents * pages_per_word : 0), std::size_t{64} * pages_per_slab));
 
-    state_       = allocate_for_any_stream(home, layout_.state_bytes(), alignof(header));
+    state_       = allocate_for_any_stream(home_, layout_.state_bytes(), alignof(header));
     layout_.head = static_cast<header*>(state_.get());
+    extents_.reserve(most_extents);
 
-    const private_stream writer{home, "make a heap"};
+    const private_stream writer{home_, "make a heap"};
     const std::uint64_t most = max_capacity_;
     writer.fill(layout_.head, 0, layout_.state_bytes());
     writer.copy(&layout_.head->max_capacity, &most);
     // A device that has been told to do without pools does without mapping too.
-    if (grows && ::cuda::mr::default_stream_pool(home.device).statistics().uses_driver_pool)
+    if (grows && ::cuda::mr::default_stream_pool(home_.device).statistics().uses_driver_pool)
     {
       reserve_addresses(writer);
     }
@@ -44,63 +46,104 @@ public:
 
   ~storage()
   {
-    const relaxed_capture_scope relaxed;
     if (blocks_ && !home_.was_reset())
     {
       static_cast<void>(wait_for_device(home_.device)); // It fails only if no work can run any more.
     }
-    blocks_.reset();
-    slots_.reset();
   }
 
   storage(const storage&)            = delete;
   storage& operator=(const storage&) = delete;
 
-  [[nodiscard]] const device_home& home() const noexcept
-  {
-    return home_;
-  }
+  // clang-format off
+  [[nodiscard]] const device_home& home() const noexcept { return home_; }
+  [[nodiscard]] const layout& state() const noexcept { return layout_; }
+  [[nodiscard]] const std::vector<extent>& extents() const noexcept { return extents_; }
+  [[nodiscard]] const growth& last_growth() const noexcept { return last_; }
+  [[nodiscard]] std::size_t capacity() const noexcept { return published_; }
+  [[nodiscard]] std::size_t max_capacity() const noexcept { return max_capacity_; }
+  [[nodiscard]] bool grows_in_place() const noexcept { return blocks_ != nullptr; }
+  // clang-format on
 
-  [[nodiscard]] const layout& state() const noexcept
-  {
-    return layout_;
-  }
-
-  [[nodiscard]] std::size_t capacity() const noexcept
-  {
-    return capacity_;
-  }
-
-  [[nodiscard]] std::size_t max_capacity() const noexcept
-  {
-    return max_capacity_;
-  }
-
-  [[nodiscard]] bool grows_in_place() const noexcept
-  {
-    return blocks_ != nullptr;
-  }
-
-  // To at least `bytes`, which is within the maximum. Kernels see nothing of it before the end moves.
+  // To at least `bytes`, which is within the maximum.
   void grow(std::size_t bytes)
   {
-    while (capacity_ < bytes)
+    while (published_ < bytes)
     {
-      const private_stream writer{home_, "grow a heap"};
-      if (obtained_ == capacity_)
-      {
-        blocks_ ? map_more(writer, rounded_up(bytes, granule())) : add_chunk(writer, rounded_up(bytes, granule()));
-      }
-      writer.copy(&layout_.head->capacity, &obtained_);
-      writer.copy(&layout_.head->end_page, &end_page_);
-      capacity_ = obtained_;
+      publish(obtain(published_, bytes));
     }
   }
 
+  // Adds room for blocks of `lacking` bytes, and at least `least`, or as much of that as can be had. Uses no stream.
+  // Kernels have been told of `known`, which is below the maximum.
+  [[nodiscard]] const growth& obtain_for(std::size_t known, std::size_t lacking, std::size_t least)
+  {
+    const std::size_t room = max_capacity_ - known;
+    lacking                = (std::min) (lacking, room);
+    // Rounding to a class takes up to a quarter.
+    for (std::size_t step = (std::min) ((std::max) (lacking + lacking / 4, least), room);; step /= 2)
+    {
+      try
+      {
+        return obtain(known, known + step);
+      }
+      catch (const std::bad_alloc&)
+      {
+        if (step <= granule())
+        {
+          throw;
+        }
+      }
+    }
+  }
+
+  // Kernels see nothing of it before the end moves.
+  void publish(const growth& grown)
+  {
+    const private_stream writer{home_, "grow a heap"};
+    writer.fill(grown.fresh_slots, 0, grown.slot_bytes);
+    if (grown.guard_word != none)
+    {
+      writer.fill(layout_.taken_pages() + grown.guard_word, 0xFF, sizeof(bitmap_word));
+    }
+    if (grown.extent_index != none)
+    {
+      writer.copy(layout_.head->extents.data() + grown.extent_index, &grown.added);
+    }
+    writer.copy(&layout_.head->capacity, &grown.capacity);
+    writer.queue_copy(&layout_.head->end_page, &grown.end_page);
+    published_ = grown.capacity; // Even if the wait fails: bitmaps that are in use must not be zeroed again.
+    writer.wait();
+  }
+
 private:
+  [[nodiscard]] std::size_t checked_maximum(std::size_t initial_bytes, std::size_t max_bytes) const
+  {
+    if (initial_bytes > max_bytes)
+    {
+      throw std::invalid_argument{
+        formatted("cannot make a heap of %zu bytes with a maximum of %zu", initial_bytes, max_bytes).data()};
+    }
+    std::size_t total = 0;
+    require_success<bad_alloc>(runtime::total_memory(home_.device, total), "make a heap");
+    if (initial_bytes > total)
+    {
+      throw bad_alloc{formatted("cannot make a heap of %s on device %d, which has %s", size_text(initial_bytes).data(),
+                                home_.device, size_text(total).data())};
+    }
+    return (std::min) (max_bytes, total);
+  }
+
   [[nodiscard]] std::size_t granule() const noexcept
   {
     return std::size_t{pages_per_word} << layout_.page_shift;
+  }
+
+  // With a slab for each class at the least, or a nearly empty heap would say that it is full.
+  [[nodiscard]] std::size_t capacity_for(std::size_t bytes) const noexcept
+  {
+    const std::size_t least = std::size_t{class_count} * pages_per_slab << layout_.page_shift;
+    return (std::min) (rounded_up((std::max) (bytes, least), granule()), max_capacity_);
   }
 
   [[nodiscard]] unsigned pages_in(std::size_t bytes) const noexcept
@@ -115,73 +158,86 @@ private:
 
   void reserve_addresses(const private_stream& writer)
   {
-    blocks_ = std::make_unique<mapped_range>(home_.device, max_capacity_);
-    slots_  = std::make_unique<mapped_range>(home_.device, slot_bytes_for(max_capacity_));
-    const extent whole{blocks_->start(), reinterpret_cast<slot_word*>(slots_->start()), 0, pages_in(max_capacity_)};
-    if (whole.blocks != nullptr && whole.slots != nullptr)
+    auto blocks = std::make_unique<mapped_range>(home_.device, max_capacity_);
+    auto slots  = std::make_unique<mapped_range>(home_.device, slot_bytes_for(max_capacity_));
+    if (blocks->start() != nullptr && slots->start() != nullptr)
     {
-      writer.copy(layout_.head->extents.data(), &whole);
-    }
-    else
-    {
-      blocks_.reset();
-      slots_.reset();
+      extents_.push_back({blocks->start(), reinterpret_cast<slot_word*>(slots->start()), 0, pages_in(max_capacity_)});
+      writer.copy(layout_.head->extents.data(), extents_.data());
+      blocks_ = std::move(blocks);
+      slots_  = std::move(slots);
     }
   }
 
-  void map_more(const private_stream& writer, std::size_t bytes)
+  // Gives the last growth again if kernels were never told of it. No change on failure.
+  [[nodiscard]] const growth& obtain(std::size_t known, std::size_t bytes)
   {
-    map(*blocks_, bytes, bytes);
-    map(*slots_, slot_bytes_for(bytes), bytes);
-    writer.fill(slots_->start() + slot_bytes_for(capacity_), 0, slot_bytes_for(bytes - capacity_));
-    obtained_ = bytes;
-    end_page_ = pages_in(bytes);
+    if (last_.capacity == known)
+    {
+      home_.require_alive("grow a heap");
+      const context_scope scope{home_.stamp.context};
+      bytes = capacity_for((std::max) (bytes, known + 1));
+      last_ = blocks_ ? mapped_to(bytes) : chunk_to(bytes);
+    }
+    return last_;
   }
 
-  void map(mapped_range& range, std::size_t bytes, std::size_t new_capacity) const
+  [[nodiscard]] growth mapped_to(std::size_t bytes)
   {
-    cudaError_t status = range.map_first(bytes);
+    const std::size_t before = last_.capacity;
+    const auto map           = [&] {
+      const cudaError_t status = blocks_->map_first(bytes);
+      return status == cudaSuccess ? slots_->map_first(slot_bytes_for(bytes)) : status;
+    };
+    cudaError_t status = map();
     if (status == cudaErrorMemoryAllocation && ::cuda::mr::default_stream_pool(home_.device).trim() != 0)
     {
-      status = range.map_first(bytes);
+      status = map();
     }
     if (status != cudaSuccess)
     {
+      blocks_->keep_first(before);
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
-                                size_text(capacity_).data(), size_text(new_capacity).data(),
-                                runtime::error_text(status))};
+                                size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
     }
+    return {extents_.front().slots + before / bytes_per_slot_word,
+            slot_bytes_for(bytes - before),
+            none,
+            none,
+            {},
+            bytes,
+            pages_in(bytes)};
   }
 
-  // A word of pages that are always taken lies between two chunks, so that no run spans them. Each chunk adds at least
-  // a quarter, so that the table of them lasts.
-  void add_chunk(const private_stream& writer, std::size_t wanted)
+  // Each chunk adds at least a quarter, so that the table of them lasts.
+  [[nodiscard]] growth chunk_to(std::size_t wanted)
   {
-    const bool is_last      = chunks_.size() + 1 == most_extents;
-    const std::size_t least = is_last ? max_capacity_ : rounded_up(capacity_ + capacity_ / 4, granule());
-    const std::size_t bytes = (std::min) ((std::max) (wanted, least), max_capacity_) - capacity_;
+    const std::size_t before = last_.capacity;
+    const auto index         = static_cast<unsigned>(extents_.size());
+    const std::size_t least  = index + 1 == most_extents ? max_capacity_ : capacity_for(before + before / 4);
+    const std::size_t bytes  = (std::max) (wanted, least) - before;
 
     const std::size_t slot_bytes = rounded_up(slot_bytes_for(bytes), layout_.largest_in_slab());
-    auto chunk                   = allocate_for_any_stream(home_, slot_bytes + bytes, layout_.largest_in_slab());
-    const extent added{static_cast<char*>(chunk.get()) + slot_bytes, static_cast<slot_word*>(chunk.get()),
-                       chunks_.empty() ? 0 : end_page_ + pages_per_word, pages_in(bytes)};
-    writer.fill(added.slots, 0, slot_bytes);
-    if (!chunks_.empty())
-    {
-      writer.fill(layout_.taken_pages() + end_page_ / pages_per_word, 0xFF, sizeof(bitmap_word));
-    }
-    writer.copy(layout_.head->extents.data() + chunks_.size(), &added);
-    chunks_.push_back(std::move(chunk));
-    obtained_ = capacity_ + bytes;
-    end_page_ = added.first_page + added.pages;
+    void* const chunk =
+      chunks_.emplace_back(allocate_for_any_stream(home_, slot_bytes + bytes, layout_.largest_in_slab())).get();
+    const extent added{static_cast<char*>(chunk) + slot_bytes, static_cast<slot_word*>(chunk),
+                       index == 0 ? 0 : last_.end_page + pages_per_word, pages_in(bytes)};
+    extents_.push_back(added);
+    return {added.slots,
+            slot_bytes,
+            index == 0 ? none : last_.end_page / pages_per_word,
+            index,
+            added,
+            before + bytes,
+            added.first_page + added.pages};
   }
 
   device_home home_;
   layout layout_;
   std::size_t max_capacity_ = 0;
-  std::size_t capacity_     = 0;
-  std::uint64_t obtained_   = 0; // More than the capacity if the kernels could not be told of it.
-  unsigned end_page_        = 0;
+  std::size_t published_    = 0;
+  growth last_;
+  std::vector<extent> extents_;
   std::shared_ptr<void> state_;
   std::vector<std::shared_ptr<void>> chunks_;
   std::unique_ptr<mapped_range> blocks_;

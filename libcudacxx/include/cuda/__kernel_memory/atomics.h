@@ -33,13 +33,20 @@ atomically(Integer& value) noexcept
   return ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>{value};
 }
 
+// Lets other threads run, this warp's other lanes too.
+_CCCL_HOST_DEVICE inline void nap([[maybe_unused]] unsigned nanoseconds) noexcept
+{
+  NV_IF_ELSE_TARGET(NV_IS_DEVICE, (__nanosleep(nanoseconds);), (std::this_thread::yield();))
+}
+
 // Pauses between looks at what a running thread is about to do.
 class backoff
 {
 public:
-  _CCCL_HOST_DEVICE void pause() noexcept
+  // Doubles from 64 ns, at most `doublings` times.
+  _CCCL_HOST_DEVICE void pause(unsigned doublings = 4) noexcept
   {
-    NV_IF_ELSE_TARGET(NV_IS_DEVICE, (__nanosleep(64U << (pauses_ < 4 ? pauses_ : 4));), (std::this_thread::yield();))
+    nap(64U << (pauses_ < doublings ? pauses_ : doublings));
     ++pauses_;
   }
 

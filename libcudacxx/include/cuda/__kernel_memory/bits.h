@@ -41,6 +41,12 @@ template <class T>
   return bytes == 0 ? block_granule : rounded_up(bytes, block_granule);
 }
 
+// The same with the most padding that it could need.
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr std::size_t padded_size(std::size_t bytes, std::size_t alignment) noexcept
+{
+  return granular(bytes) + granular(alignment) - block_granule;
+}
+
 [[nodiscard]] _CCCL_HOST_DEVICE inline std::size_t padding_at(const void* address, std::size_t alignment) noexcept
 {
   return (0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1);

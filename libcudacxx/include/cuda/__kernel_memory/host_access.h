@@ -81,7 +81,7 @@ struct device_home
           }};
 }
 
-// For transfers that neither wait for the program's streams nor disturb their captures. Each is complete on return.
+// For transfers that neither wait for the program's streams nor disturb their captures.
 class private_stream
 {
 public:
@@ -104,22 +104,29 @@ public:
 
   void fill(void* to, int byte, std::size_t bytes) const
   {
-    complete(runtime::fill_async(to, byte, bytes, stream_));
+    require_success(runtime::fill_async(to, byte, bytes, stream_), action_);
+    wait();
   }
 
   template <class T>
   void copy(T* to, const T* from) const
   {
-    complete(runtime::copy_async(to, from, sizeof(T), stream_));
+    queue_copy(to, from);
+    wait();
   }
 
-private:
-  void complete(cudaError_t queued) const
+  template <class T>
+  void queue_copy(T* to, const T* from) const
   {
-    require_success(queued, action_);
+    require_success(runtime::copy_async(to, from, sizeof(T), stream_), action_);
+  }
+
+  void wait() const
+  {
     require_success(runtime::wait_for_stream(stream_), action_);
   }
 
+private:
   const char* action_;
   relaxed_capture_scope relaxed_;
   context_scope scope_;

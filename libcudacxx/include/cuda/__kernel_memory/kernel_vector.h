@@ -84,8 +84,7 @@ public:
   {
     if (this != &other)
     {
-      clear();
-      append(other.begin(), other.end());
+      *this = kernel_vector(allocator_.ref(), other.begin(), other.end()); // An element of this one may own `other`.
     }
     return *this;
   }
