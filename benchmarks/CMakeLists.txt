@@ -15,8 +15,11 @@ list(TRANSFORM wrapped REPLACE "^WRAP\\(([_A-Za-z]+).*" "LINKER:--wrap=\\1")
 target_link_options(host_profile PRIVATE ${wrapped})
 
 add_executable(kernel_benchmark kernel_memory.cu)
-target_compile_options(kernel_benchmark PRIVATE --extended-lambda)
-target_link_libraries(kernel_benchmark PRIVATE CCCL::CCCL)
+add_executable(collector_benchmark collector.cu)
+foreach(target IN ITEMS kernel_benchmark collector_benchmark)
+  target_compile_options(${target} PRIVATE --extended-lambda)
+  target_link_libraries(${target} PRIVATE CCCL::CCCL Threads::Threads)
+endforeach()
 
 if(TARGET installed_rmm)
   add_library(benchmark_rmm OBJECT rmm_peer.cu)
@@ -35,6 +38,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
   \"host_profile\": \"$<TARGET_FILE:host_profile>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
+  \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
   \"stock\": [\"${stock_includes}\"],
   \"ours\": [\"${CCCL_ASYNC_TREE}/include\"]

@@ -290,19 +290,6 @@ void run(const std::string& only)
 } // namespace bench
 
 int main(int count, char** arguments)
-try
 {
-  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
-  {
-    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the benchmark was built but not run.\n";
-    return 77;
-  }
-  bench::print_machine();
-  bench::run(count > 1 ? arguments[1] : "");
-  return 0;
-}
-catch (const std::exception& error)
-{
-  std::cerr << "kernel_benchmark: " << error.what() << '\n';
-  return 1;
+  return bench::run_on_gpu([&] { bench::run(count > 1 ? arguments[1] : ""); });
 }

@@ -141,4 +141,24 @@ inline void print_row(const std::string& work, const std::string& sizes, unsigne
   std::cout << "}}\n" << std::flush;
 }
 
+// Gives the program's exit status.
+template <class Run>
+int run_on_gpu(Run run) noexcept
+try
+{
+  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
+  {
+    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the benchmark was built but not run.\n";
+    return 77;
+  }
+  print_machine();
+  run();
+  return 0;
+}
+catch (const std::exception& error)
+{
+  std::cerr << "benchmark: " << error.what() << '\n';
+  return 1;
+}
+
 } // namespace bench

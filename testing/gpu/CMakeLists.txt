@@ -27,7 +27,7 @@ target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMO
 file(GLOB sources CONFIGURE_DEPENDS kernel_memory/*.cu)
 add_gpu_tests(gpu_kernel_memory_tests ${sources})
 target_compile_options(gpu_kernel_memory_tests PRIVATE --extended-lambda)
-set_source_files_properties(kernel_memory/debug_test.cu PROPERTIES COMPILE_OPTIONS -UNDEBUG)
+set_source_files_properties(kernel_memory/debug_test.cu kernel_memory/gc_test.cu PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 
 # Without inlining, so that inline functions are left for the linker to mix up.
 function(add_scan_unit name kind headers)

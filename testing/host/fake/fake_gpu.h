@@ -58,6 +58,7 @@ struct device
   int own_streams             = 0; // Made through the runtime layer, and not destroyed.
   bool delays_allocations     = false; // As when memory is short: a pool's allocation is not ready until its stream is.
   bool maps_host_memory       = true;
+  int registrations           = 0; // Of host memory.
   int mapping_attempts        = 0;
   std::size_t mapping_granule = std::size_t{1} << 21; // 0 if it cannot map to reserved addresses.
   struct context* primary     = nullptr;

@@ -470,6 +470,24 @@ cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes)
   });
 }
 
+cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t /*bytes*/) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    fake::device& owner = *context_stack.back()->owner;
+    owner.registrations += owner.maps_host_memory ? 1 : 0;
+    on_device = on_host;
+    return owner.maps_host_memory ? cudaSuccess : cudaErrorNotSupported;
+  });
+}
+
+cudaError_t unregister_mapped(void* /*on_host*/) noexcept
+{
+  return call_unsafe_in_capture([&](gpu& /*model*/) {
+    --context_stack.back()->owner->registrations;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t free_pinned(void* address) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {

@@ -71,6 +71,8 @@ cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept;
 cudaError_t free_sync(void* address) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
 cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;
+cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t bytes) noexcept;
+cudaError_t unregister_mapped(void* on_host) noexcept;
 cudaError_t free_pinned(void* address) noexcept;
 
 cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept;

@@ -81,6 +81,13 @@
 #  define CCCL_ASYNC_DETAIL_OUT_OF_LINE
 #endif
 
+// For a read that races with writes by design, and does not depend on what it sees of them.
+#if defined(__SANITIZE_THREAD__) && !defined(__CUDACC__)
+#  define CCCL_ASYNC_DETAIL_RACES_BY_DESIGN __attribute__((no_sanitize("thread"), noipa))
+#else
+#  define CCCL_ASYNC_DETAIL_RACES_BY_DESIGN
+#endif
+
 // Follows `assert`. Public members take it as a template argument, so that a direct call gets its own unit's choice.
 #ifdef NDEBUG
 #  define CCCL_ASYNC_DETAIL_DEBUG_UNIT false

@@ -287,6 +287,12 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
   return status;
 }
 
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t launch_block(const void* kernel, unsigned threads, void** arguments,
+                                                   cudaStream_t stream) noexcept
+{
+  return consumed(cudaLaunchKernel(kernel, {1, 1, 1}, {threads, 1, 1}, arguments, 0, stream));
+}
+
 // Events
 
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t create_event(cudaEvent_t& event) noexcept
@@ -410,6 +416,27 @@ inline cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t
     on_device = mapped;
   }
   return consumed(status);
+}
+
+// Pins the caller's own memory for kernels of the current context. No change on failure.
+inline cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t bytes) noexcept
+{
+  cudaError_t status = cudaHostRegister(on_host, bytes, cudaHostRegisterMapped);
+  if (status != cudaSuccess)
+  {
+    return consumed(status);
+  }
+  status = cudaHostGetDevicePointer(&on_device, on_host, 0);
+  if (status != cudaSuccess)
+  {
+    static_cast<void>(cudaHostUnregister(on_host));
+  }
+  return consumed(status);
+}
+
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t unregister_mapped(void* on_host) noexcept
+{
+  return consumed(cudaHostUnregister(on_host));
 }
 
 // Waits for the device.

@@ -33,6 +33,13 @@ atomically(Integer& value) noexcept
   return ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>{value};
 }
 
+// For memory that may be the host's.
+template <class Value>
+[[nodiscard]] _CCCL_HOST_DEVICE ::cuda::atomic_ref<Value, ::cuda::thread_scope_system> with_host(Value& value) noexcept
+{
+  return ::cuda::atomic_ref<Value, ::cuda::thread_scope_system>{value};
+}
+
 // Lets other threads run, this warp's other lanes too.
 _CCCL_HOST_DEVICE inline void nap([[maybe_unused]] unsigned nanoseconds) noexcept
 {
@@ -68,6 +75,14 @@ public:
   {
     NV_IF_ELSE_TARGET(NV_IS_DEVICE, (state_ = static_cast<unsigned>(clock64()) + blockIdx.x * 1031 + threadIdx.x;),
                       (static thread_local unsigned calls = 0; state_ = ++calls;))
+  }
+
+  // Gives the same numbers to the lanes that make it together, so that their accesses can be to one line.
+  [[nodiscard]] _CCCL_HOST_DEVICE static scatter for_warp() noexcept
+  {
+    scatter same;
+    NV_IF_TARGET(NV_IS_DEVICE, (same.state_ -= threadIdx.x % 32;))
+    return same;
   }
 
   // From 0 to `count` - 1.

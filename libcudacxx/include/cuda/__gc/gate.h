@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Stops the world without waiting for every thread: only for those that are moving a pointer at that moment.
+
+#pragma once
+
+#include <cuda/__gc/tasks.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
+{
+
+// Entering and closing both add to a shard's word, so one of them sees the other with no fence. Each acquires, and
+// leaving and opening release. Closings add up, since the next may begin while the last is still opening shards.
+inline constexpr unsigned gate_closed = 1U << 24;
+
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void wait_at_gate(state& shared, unsigned& shard) noexcept
+{
+  help_until(shared, [&] { return atomically(shard).load(memory_order_relaxed) < gate_closed; });
+}
+
+// Runs `body()` while no collection does. It must wait for nothing but other threads inside the gate.
+template <class Body>
+_CCCL_HOST_DEVICE void inside_gate(state& shared, Body body) noexcept
+{
+  for (;;)
+  {
+    const lane_group group{&shared};
+    unsigned& shard = shared.gate[group.from_leader(scatter{}.below(static_cast<unsigned>(shared.gate.size())))].word;
+
+    const unsigned before = group.from_leader(group.leads() ? atomically(shard).fetch_add(1, memory_order_acquire) : 0);
+    group.order_memory();
+    if (before < gate_closed)
+    {
+      body();
+    }
+    group.order_memory();
+    if (group.leads())
+    {
+      atomically(shard).fetch_sub(1, memory_order_release);
+    }
+    if (before < gate_closed)
+    {
+      return;
+    }
+    wait_at_gate(shared, shard);
+  }
+}
+
+_CCCL_HOST_DEVICE inline void close_gate(state& shared) noexcept
+{
+  for (gate_shard& shard : shared.gate)
+  {
+    atomically(shard.word).fetch_add(gate_closed, memory_order_relaxed);
+  }
+  for (gate_shard& shard : shared.gate)
+  {
+    help_until(shared, [&] { return atomically(shard.word).load(memory_order_acquire) % gate_closed == 0; });
+  }
+}
+
+_CCCL_HOST_DEVICE inline void open_gate(state& shared) noexcept
+{
+  for (gate_shard& shard : shared.gate)
+  {
+    atomically(shard.word).fetch_sub(gate_closed, memory_order_release);
+  }
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Built without NDEBUG.
+
+#include "kernels.cuh"
+#include "support/object_graph.h"
+
+namespace test
+{
+
+namespace gc = cuda::gc;
+
+namespace
+{
+
+using Gc = GpuTest;
+
+gc::heap::options stressed(bool stress = true)
+{
+  gc::heap::options chosen;
+  chosen.stress = stress;
+  return chosen;
+}
+
+std::size_t survivors(cudaStream_t stream, const gc::heap& memory)
+{
+  memory.collect(stream);
+  return memory.statistics(stream).live_objects;
+}
+
+template <class Array>
+void make_array(cudaStream_t stream, gc::heap_ref heap, gc::member<Array>* to, std::size_t size)
+{
+  launch(stream, 1, [=] __device__(unsigned /*thread*/) { *to = heap.make<Array>(heap, size); });
+}
+
+void change_graphs(cudaStream_t stream, const device_array<std::uint64_t>& sums, gc::heap_ref heap,
+                   gc::member<collected_ends>* ends, std::uint64_t seed, unsigned steps)
+{
+  launch(stream, sums.size(), [=, to = sums.get()] __device__(unsigned thread) {
+    to[thread] = change_collected_graph(heap, *ends, thread, seed, steps);
+  });
+}
+
+TEST_F(Gc, WhatSurvivesRandomChangesInDivergentLanesIsWhatTheModelReaches)
+{
+  for (const bool stress : {true, false})
+  {
+    const unsigned threads = stress ? 300 : 4000;
+    const unsigned steps   = stress ? 60 : 300;
+    const gc::heap memory{0, 16 * mib, stressed(stress)};
+    const gc::host_root<collected_ends> ends{memory};
+    make_array(stream, memory.ref(), ends.get(), std::size_t{threads} * graph_variables);
+    const device_array<std::uint64_t> sums{threads};
+    graph_model model{threads};
+    for (std::uint64_t seed = 0; seed < 30000; seed += 10000)
+    {
+      change_graphs(stream, sums, memory.ref(), ends.get(), seed, steps);
+      EXPECT_TRUE(sums.read() == model.change(seed, steps));
+      EXPECT_EQ(survivors(stream, memory), model.reachable() + 2);
+    }
+    EXPECT_GT(memory.statistics().collections, 9U);
+  }
+}
+
+// In each round some threads have exited, some wait at the barrier with a list, and the rest allocate.
+void build_between_barriers(cudaStream_t stream, unsigned threads, gc::heap_ref heap, unsigned* wrong)
+{
+  launch(stream, threads, [=] __device__(unsigned thread) {
+    if (threadIdx.x >= 224)
+    {
+      return;
+    }
+    const auto kept = make_list(heap, 1);
+    for (unsigned round = 0; round < 3; ++round)
+    {
+      const unsigned length = (thread + round) % 3 == 0 ? 0 : thread % 5;
+      const auto list       = make_list(heap, length);
+      __syncthreads();
+      if (!is_list_of(list, length) || !is_list_of(kept, 1))
+      {
+        atomicAdd(wrong, 1);
+      }
+    }
+  });
+}
+
+TEST_F(Gc, HugeGridWithBarriersAndExitedThreadsCollectsAndGrowsInsideTheKernel)
+{
+  const gc::heap memory{mib, 64 * mib};
+  const device_array<unsigned> wrong{1};
+  build_between_barriers(stream, huge_grid, memory.ref(), wrong.get());
+  EXPECT_EQ(wrong.read().front(), 0U);
+  const auto after = memory.statistics();
+  EXPECT_GT(after.freed_bytes, 3 * memory.max_capacity());
+  EXPECT_GT(after.capacity, 8 * mib);
+  EXPECT_EQ(survivors(stream, memory), 0U);
+}
+
+TEST_F(Gc, TwoKernelsAndCollectionsBetweenLaunchesShareAHeap)
+{
+  const gc::heap memory{8 * mib, 8 * mib};
+  const device_array<unsigned> wrong{1};
+  const std::array streams{make_stream(), make_stream()};
+  const graph collection{stream, [&] { memory.collect(stream); }};
+  for (int round = 0; round < 20; ++round)
+  {
+    build_between_barriers(streams[0].get(), 16384, memory.ref(), wrong.get());
+    build_between_barriers(streams[1].get(), 16384, memory.ref(), wrong.get());
+    if (round % 4 == 0)
+    {
+      collection.launch(stream);
+    }
+  }
+  EXPECT_EQ(wrong.read().front(), 0U);
+  EXPECT_GT(memory.statistics().collections, 10U);
+}
+
+// The copy is queued behind the kernel, and the second kernel's first launch waits for the first.
+bool grows_while_the_host_waits()
+{
+  const gc::heap memory{mib, 128 * mib};
+  const device_array<unsigned> wrong{1};
+  unsigned found = 1;
+  build_between_barriers(nullptr, huge_grid / 4, memory.ref(), wrong.get());
+  launch(nullptr, 1, [] __device__(unsigned /*thread*/) {});
+  check(cudaMemcpy(&found, wrong.get(), sizeof(found), cudaMemcpyDeviceToHost));
+  {
+    const gc::heap other{mib, 128 * mib};
+    build_between_barriers(nullptr, huge_grid / 4, other.ref(), wrong.get());
+  }
+  return found == 0 && wrong.read().front() == 0 && memory.statistics().failed_calls == 0;
+}
+
+TEST_F(Gc, GrowsWhileTheHostWaitsInALaunchACopyOrAFree)
+{
+  expect_in_new_process(grows_while_the_host_waits);
+}
+
+TEST_F(Gc, GrowsWithBlockingLaunches)
+{
+  setenv("CUDA_LAUNCH_BLOCKING", "1", 1); // For the new process, which starts CUDA afresh.
+  expect_in_new_process(grows_while_the_host_waits);
+  unsetenv("CUDA_LAUNCH_BLOCKING");
+}
+
+using node_table = gc::array<gc::member<list_node>>;
+
+// Many threads make the nodes and link them, and only the head is kept.
+void make_long_list(cudaStream_t stream, const gc::heap& memory, gc::member<list_node>* head, unsigned length)
+{
+  const gc::host_root<node_table> table{memory};
+  make_array(stream, memory.ref(), table.get(), length);
+  launch(stream, length, [heap = memory.ref(), all = table.get()] __device__(unsigned thread) {
+    (*all)[thread] = heap.make<list_node>(std::uint64_t{thread} + 1);
+  });
+  launch(stream, length, [=, all = table.get()] __device__(unsigned thread) {
+    const gc::root<node_table> nodes                        = *all;
+    (thread + 1 < length ? nodes[thread + 1]->next : *head) = nodes[thread];
+  });
+}
+
+unsigned count_whole_lists(cudaStream_t stream, gc::member<list_node>* head, unsigned length)
+{
+  return count_threads(stream, 1, [=] __device__(unsigned /*thread*/) {
+    unsigned left = length;
+    for (const list_node* node = head->address(); node != nullptr && node->value == left; node = node->next.address())
+    {
+      --left;
+    }
+    return left == 0;
+  });
+}
+
+TEST_F(Gc, ListOfAMillionNodesOutlivesItsLaunchAndCollections)
+{
+  const gc::heap memory{mib, 96 * mib};
+  const gc::host_root<list_node> head{memory};
+  make_long_list(stream, memory, head.get(), 1000000);
+  const device_array<unsigned> wrong{1};
+  build_between_barriers(stream, huge_grid / 2, memory.ref(), wrong.get());
+  EXPECT_EQ(survivors(stream, memory), 1000000U);
+  EXPECT_EQ(count_whole_lists(stream, head.get(), 1000000), 1U);
+}
+
+unsigned count_kept(cudaStream_t stream, gc::heap_ref heap, gc::member<node_table>* table, unsigned threads)
+{
+  return count_threads(stream, threads, [=] __device__(unsigned thread) {
+    const auto made  = heap.try_make<list_node>();
+    (*table)[thread] = made;
+    return static_cast<bool>(made);
+  });
+}
+
+TEST_F(Gc, TryMakeGivesNullOnlyAtTheMaximum)
+{
+  constexpr unsigned threads = 1 << 19;
+  const gc::heap memory{0, 16 * mib};
+  const gc::host_root<node_table> table{memory};
+  make_array(stream, memory.ref(), table.get(), threads);
+  EXPECT_THAT(count_kept(stream, memory.ref(), table.get(), threads),
+              ::testing::AllOf(::testing::Gt(threads / 2 - 1024), ::testing::Le(threads / 2)));
+  EXPECT_LT(memory.statistics().collections, 100U);
+}
+
+unsigned count_agreeing_arrays(cudaStream_t stream, unsigned threads, gc::heap_ref heap, unsigned steps)
+{
+  return count_threads(stream, threads, [=] __device__(unsigned thread) {
+    std::uint64_t sum = 0;
+    return arrays_agree(heap, thread, steps, sum);
+  });
+}
+
+TEST_F(Gc, ArraysOfValuesReferencesAndArraysAgreeAlsoUnderStress)
+{
+  for (const bool stress : {true, false})
+  {
+    const gc::heap memory{mib, 128 * mib, stressed(stress)};
+    const unsigned threads = stress ? 64 : 20000;
+    EXPECT_EQ(count_agreeing_arrays(stream, threads, memory.ref(), stress ? 40 : 100), threads);
+    EXPECT_GT(memory.statistics().freed_bytes, 0U);
+  }
+}
+
+enum class mistake : unsigned char
+{
+  too_much,
+  past_the_end,
+  past_a_row,
+  member_on_the_stack
+};
+
+void make(mistake which)
+{
+  const gc::heap memory{mib};
+  launch(nullptr, 1000, [=, heap = memory.ref()] __device__(unsigned /*thread*/) {
+    const auto grid = heap.make<gc::md_array<int, 2>>(heap, 3, which == mistake::too_much ? 100000 : 4);
+    (*grid)(0, which == mistake::past_a_row ? 4 : 3) =
+      heap.make<gc::array<int>>(heap, 2)[which == mistake::past_the_end ? 2 : 1];
+    if (which == mistake::member_on_the_stack)
+    {
+      const list_node local{1, heap.make<list_node>()};
+    }
+  });
+}
+
+TEST_F(Gc, MistakesStopTheKernelWithAMessage)
+{
+  expect_stop([] { make(mistake::too_much); }, "cannot make an object of 1200000 bytes .* maximum is 1048576");
+  expect_stop([] { make(mistake::past_the_end); }, "position 2 is out of range in a collected array of 2");
+  expect_stop([] { make(mistake::past_a_row); }, "index 4 is out of range in dimension 1");
+  expect_stop([] { make(mistake::member_on_the_stack); }, "is not in a collected object");
+}
+
+} // namespace
+} // namespace test

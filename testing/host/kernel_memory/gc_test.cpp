@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The model's device memory is the host's, so threads stand in for kernels.
+
+#include "fake_device_test.h"
+#include "support/object_graph.h"
+#include "support/threads.h"
+
+#include <numeric>
+
+struct opaque
+{
+  void* hidden;
+};
+
+template <>
+inline constexpr bool cuda::gc::has_no_pointers<opaque> = true;
+
+namespace test
+{
+namespace
+{
+
+namespace gc = cuda::gc;
+
+gc::heap::options stressed(bool stress = true)
+{
+  gc::heap::options chosen;
+  chosen.max_roots = 4096;
+  chosen.stress    = stress;
+  return chosen;
+}
+
+std::size_t survivors(const gc::heap& memory)
+{
+  memory.ref().collect();
+  return memory.statistics().live_objects;
+}
+
+class Gc : public FakeDeviceTest
+{
+protected:
+  gc::heap memory{256 * kib, 256 * kib, stressed()};
+  gc::heap_ref heap = memory.ref();
+};
+
+TEST_F(Gc, RootsAndMembersStartNullAndConvertToEachOther)
+{
+  gc::root<list_node> node;
+  EXPECT_FALSE(node);
+  node = heap.make<list_node>();
+  EXPECT_TRUE(node && !node->next && node->next == nullptr);
+  node->next                             = make_list(heap, 2);
+  const gc::root<const list_node> second = node->next;
+  EXPECT_TRUE(second == node->next && second != node);
+  EXPECT_EQ(node->next->next->value, 1U);
+  node = heap.make<list_node>(9U, node->next->next);
+  EXPECT_EQ(survivors(memory), 3U);
+  node = node->next->next;
+  EXPECT_FALSE(node);
+  EXPECT_EQ(survivors(memory), 2U);
+}
+
+TEST_F(Gc, CyclesAreCollectedAndStressOverwritesThem)
+{
+  auto ring        = make_list(heap, 2);
+  ring->next->next = ring;
+  EXPECT_EQ(survivors(memory), 2U);
+  const list_node* const stale = ring.get();
+  ring                         = nullptr;
+  EXPECT_EQ(survivors(memory), 0U);
+  EXPECT_EQ(stale->value, 0xDBDBDBDBDBDBDBDB);
+  const auto after = memory.statistics(stream);
+  EXPECT_EQ(after.freed_bytes, 64U);
+  EXPECT_EQ(after.collections, 4U);
+  EXPECT_GE(after.total_pause, after.longest_pause);
+  EXPECT_GT(after.longest_pause.count(), 0);
+}
+
+TEST_F(Gc, InteriorPointersKeepObjectsAliveUnlessTheirHolderHasNoPointers)
+{
+  using large       = cuda::std::array<std::uint64_t, 3000>;
+  const auto holder = heap.make<cuda::std::array<void*, 3000>>();
+  const auto hider  = heap.make<opaque>();
+  gc::root<std::uint64_t> part;
+  {
+    const auto small = make_list(heap, 2);
+    const auto big   = heap.make<large>();
+    const auto lost  = heap.make<int>();
+    holder->back()   = &big->back();
+    hider->hidden    = lost.get();
+    part             = {small, &small->value};
+    holder->front()  = reinterpret_cast<char*>(small.get()) + 23;
+  }
+  EXPECT_EQ(survivors(memory), 5U);
+  holder->fill(nullptr);
+  EXPECT_EQ(survivors(memory), 4U);
+  EXPECT_EQ(*part, 2U);
+}
+
+TEST_F(Gc, HostRootOutlivesEveryOtherRootAndTheHeapsHandle)
+{
+  std::optional<gc::host_root<list_node>> kept{memory};
+  *kept->get() = make_list(heap, 5);
+  const gc::host_root<int> other{memory};
+  EXPECT_EQ(survivors(memory), 5U);
+  EXPECT_EQ(kept->address()->value, 5U);
+  kept.reset();
+  EXPECT_EQ(survivors(memory), 0U);
+  memory       = gc::heap{0, 0, stressed()};
+  *other.get() = heap.make<int>(7);
+  EXPECT_EQ(*other.address(), 7);
+}
+
+TEST_F(Gc, WhatSurvivesRandomChangesOnSeveralThreadsIsWhatTheModelReaches)
+{
+  constexpr unsigned threads = 4;
+  for (const bool stress : {true, false})
+  {
+    const gc::heap own{64 * kib, 64 * kib, stressed(stress)};
+    const gc::host_root<collected_ends> ends{own};
+    *ends.get() = own.ref().make<collected_ends>(own.ref(), threads * graph_variables);
+    graph_model model{threads};
+    for (std::uint64_t seed = 0; seed < 300; seed += 100)
+    {
+      const unsigned steps = stress ? 100 : 4000;
+      std::vector<std::uint64_t> sums(threads);
+      on_threads(threads, [&](int index) {
+        const auto thread = static_cast<unsigned>(index);
+        sums[thread]      = change_collected_graph(own.ref(), *ends.get(), thread, seed, steps);
+      });
+      EXPECT_EQ(sums, model.change(seed, steps));
+      EXPECT_EQ(survivors(own), model.reachable() + 2);
+    }
+    EXPECT_GT(own.statistics().collections, 9U);
+  }
+}
+
+TEST_F(Gc, ThreadsHandObjectsToEachOtherThroughOneMember)
+{
+  const gc::heap own{32 * kib, 32 * kib, stressed(false)};
+  const auto shared = own.ref().make<list_node>(0U, make_list(own.ref(), 3));
+  on_threads(4, [&](int /*thread*/) {
+    for (int round = 0; round < 1500; ++round)
+    {
+      ASSERT_TRUE(is_list_of(shared->next, 3));
+      shared->next = make_list(own.ref(), 3);
+    }
+  });
+  EXPECT_EQ(survivors(own), 4U);
+}
+
+TEST_F(Gc, ArraysOfValuesReferencesAndArraysChangeAsADequeDoes)
+{
+  std::deque<unsigned> model;
+  constexpr unsigned steps = 150;
+  for (unsigned step = 0; step < steps; ++step)
+  {
+    const std::uint64_t random = hashed(hashed(1) + step);
+    const auto place           = model.begin() + static_cast<std::ptrdiff_t>((random >> 8) % (model.size() + 1));
+    const std::uint64_t kind   = model.size() < 2 ? 0 : random % 8;
+    if (kind < 5)
+    {
+      model.insert(std::array{model.end(), model.begin(), place}[kind / 2], step);
+    }
+    else if (kind != 5 || place != model.end())
+    {
+      model.erase(std::array{place, model.begin(), model.end() - 1}[kind - 5]);
+    }
+  }
+  std::uint64_t sum = 0;
+  EXPECT_TRUE(arrays_agree(heap, 1, steps, sum));
+  EXPECT_EQ(sum, std::accumulate(model.begin(), model.end(), std::uint64_t{0},
+                                 [](std::uint64_t before, unsigned value) { return before * 31 + value; }));
+  EXPECT_EQ(survivors(memory), 0U);
+}
+
+TEST_F(Gc, ArrayLetsGoOfWhatItErasesAndMayTakeItsOwnElements)
+{
+  const auto boxes = heap.make<gc::array<gc::member<int>>>(heap, 1U, heap.make<int>(5));
+  for (int round = 0; round < 20; ++round)
+  {
+    boxes->push_back(boxes->front());
+  }
+  EXPECT_EQ(*boxes->back().address(), 5);
+  boxes->push_front(heap.make<int>(1));
+  boxes->push_back(heap.make<int>(2));
+  boxes->insert(boxes->begin() + 3, heap.make<int>(3));
+  EXPECT_EQ(survivors(memory), 6U);
+  boxes->erase(boxes->begin() + 3);
+  boxes->pop_front();
+  boxes->resize(boxes->size() - 1);
+  EXPECT_EQ(survivors(memory), 3U);
+
+  const auto grid  = heap.make<gc::md_array<gc::member<int>, 3>>(heap, 2, 3, 4);
+  (*grid)(1, 1, 2) = boxes[0];
+  boxes->clear();
+  EXPECT_EQ(*grid->data()[18].address(), 5);
+  EXPECT_EQ(survivors(memory), 5U);
+}
+
+// The parameter says whether the device can map to reserved addresses.
+class GcGrowth : public FakeDeviceTest, public ::testing::WithParamInterface<bool>
+{
+protected:
+  GcGrowth()
+  {
+    device.mapping_granule                  = GetParam() ? device.mapping_granule : 0;
+    ::testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  }
+
+  void TearDown() override
+  {
+    EXPECT_EQ(device.used_bytes, 0U);
+    EXPECT_EQ(device.registrations, 0);
+    FakeDeviceTest::TearDown();
+  }
+};
+
+using page = cuda::std::array<gc::member<list_node>, 256>;
+
+// Gives how many it made before one was refused, and keeps them in `last`.
+std::size_t fill_with_pages(gc::heap_ref heap, gc::root<cuda::std::array<void*, 512>>& last)
+{
+  for (std::size_t count = 0;; ++count)
+  {
+    auto next = heap.try_make<cuda::std::array<void*, 512>>();
+    if (!next)
+    {
+      return count;
+    }
+    next->back() = last.get();
+    last         = std::move(next);
+  }
+}
+
+TEST_P(GcGrowth, GrowsToItsMaximumThenRefusesAndRecovers)
+{
+  const gc::heap memory{0, 4 * mib, stressed(false)};
+  std::array<gc::root<cuda::std::array<void*, 512>>, 3> kept;
+  std::atomic<std::size_t> made{0};
+  on_threads(3, [&](int thread) { made += fill_with_pages(memory.ref(), kept[static_cast<std::size_t>(thread)]); });
+  EXPECT_EQ(made, 1024U);
+  EXPECT_EQ(memory.statistics().capacity, 4 * mib);
+  EXPECT_FALSE(memory.ref().try_make<int>());
+  kept = {};
+  EXPECT_TRUE(is_list_of(make_list(memory.ref(), 100), 100));
+}
+
+TEST_P(GcGrowth, DoesNotGrowForGarbageButDoesForALargeObject)
+{
+  const gc::heap memory{1, 8 * mib, stressed(false)};
+  const std::size_t initial = memory.statistics().capacity;
+  for (int round = 0; round < 1000; ++round)
+  {
+    ASSERT_TRUE(memory.ref().try_make<page>());
+  }
+  EXPECT_EQ(memory.statistics().capacity, initial);
+  EXPECT_EQ(memory.ref().make<gc::array<char>>(memory.ref(), 3 * mib)->size(), 3 * mib);
+}
+
+TEST_P(GcGrowth, MakePastTheMaximumStopsWithAMessage)
+{
+  const gc::heap memory{mib, 2 * mib, stressed(false)};
+  EXPECT_DEATH(static_cast<void>(memory.ref().make<gc::array<int>>(memory.ref(), mib)),
+               "cannot make an object of 4194304 bytes in a collected heap of 1048576 bytes, whose maximum is 2097152");
+  EXPECT_DEATH(std::vector<gc::root<int>>(5000, memory.ref().make<int>()), "run out of its 4096 roots");
+}
+
+TEST_P(GcGrowth, HostThatCannotGrowLosesNothing)
+{
+  for (long successes = 0; successes < 6; ++successes)
+  {
+    const gc::heap memory{1, 2 * mib, stressed(false)};
+    const auto list = make_list(memory.ref(), 10);
+    gc::root<cuda::std::array<void*, 512>> kept;
+    gpu.fail_after(successes, cudaErrorUnknown);
+    const std::size_t made = fill_with_pages(memory.ref(), kept);
+    EXPECT_TRUE(gpu.stop_failing());
+    EXPECT_EQ(memory.take_exception() != nullptr, memory.statistics().failed_calls != 0);
+    EXPECT_EQ(made + fill_with_pages(memory.ref(), kept), 510U);
+    EXPECT_TRUE(is_list_of(list, 10));
+  }
+}
+
+// The model's mutex holds the server up in the middle of a growth.
+TEST_P(GcGrowth, HostThatDoesNotAnswerGivesNullAndIsUsedAgainLater)
+{
+  auto chosen     = stressed(false);
+  chosen.deadline = std::chrono::milliseconds{400};
+  const gc::heap memory{1, 2 * mib, chosen};
+  const auto list = make_list(memory.ref(), 10);
+  gc::root<cuda::std::array<void*, 512>> kept;
+  std::size_t made = 0;
+  {
+    const std::scoped_lock stall{gpu.mutex};
+    for (int round = 0; round < 1000; ++round)
+    {
+      made += fill_with_pages(memory.ref(), kept);
+    }
+  }
+  EXPECT_EQ(made, 126U);
+  for (const auto end = std::chrono::steady_clock::now() + std::chrono::seconds{20};
+       made < 510 && std::chrono::steady_clock::now() < end;)
+  {
+    made += fill_with_pages(memory.ref(), kept);
+  }
+  EXPECT_EQ(made, 510U);
+  EXPECT_TRUE(is_list_of(list, 10));
+}
+
+INSTANTIATE_TEST_SUITE_P(, GcGrowth, ::testing::Bool(),
+                         [](const auto& maps) { return maps.param ? "InPlace" : "ByChunks"; });
+
+} // namespace
+} // namespace test
