@@ -116,7 +116,47 @@ TEST_F(Gc, TwoKernelsAndCollectionsBetweenLaunchesShareAHeap)
   EXPECT_GT(memory.statistics().collections, 10U);
 }
 
-// The copy is queued behind the kernel, and the second kernel's first launch waits for the first.
+// The lanes of a warp drift apart, so that several groups of them are inside a gate at once.
+__global__ void __launch_bounds__(1024) swap_lists(cuda::std::array<gc::heap_ref, 2> heaps,
+                                                   cuda::std::array<gc::member<list_node>*, 2> shared, unsigned* wrong)
+{
+  const unsigned side              = threadIdx.x % 2;
+  const gc::root<list_node> holder = *shared[side];
+  for (unsigned round = 0; round < 12; ++round)
+  {
+    const std::uint64_t length    = hashed(threadIdx.x * 12 + round) % 9;
+    const auto own                = make_list(heaps[side], length);
+    const gc::root<list_node> met = holder->next;
+    if (!is_list_of(own, length) || !is_list_of(met, met ? met->value : 0))
+    {
+      atomicAdd(wrong, 1);
+    }
+    holder->next = own;
+  }
+}
+
+void make_node(cudaStream_t stream, gc::heap_ref heap, gc::member<list_node>* to)
+{
+  launch(stream, 1, [=] __device__(unsigned /*thread*/) { *to = heap.make<list_node>(); });
+}
+
+TEST_F(Gc, LanesOfTheLargestBlocksUseTwoHeapsAndHandListsOverThroughOneMember)
+{
+  const gc::heap even{mib, 32 * mib};
+  const gc::heap odd{mib, 32 * mib};
+  const gc::host_root<list_node> in_even{even};
+  const gc::host_root<list_node> in_odd{odd};
+  make_node(stream, even.ref(), in_even.get());
+  make_node(stream, odd.ref(), in_odd.get());
+  const device_array<unsigned> wrong{1};
+  swap_lists<<<64, 1024, 0, stream>>>({even.ref(), odd.ref()}, {in_even.get(), in_odd.get()}, wrong.get());
+  check(cudaGetLastError());
+  EXPECT_EQ(wrong.read().front(), 0U);
+  EXPECT_GT(even.statistics().freed_bytes, 0U);
+  EXPECT_LE(survivors(stream, odd), 9U);
+}
+
+// The host waits for the kernel in a first launch, in a copy and in a free, and may hold the driver's locks meanwhile.
 bool grows_while_the_host_waits()
 {
   const gc::heap memory{mib, 128 * mib};
@@ -249,7 +289,7 @@ TEST_F(Gc, MistakesStopTheKernelWithAMessage)
   expect_stop([] { make(mistake::too_much); }, "cannot make an object of 1200000 bytes .* maximum is 1048576");
   expect_stop([] { make(mistake::past_the_end); }, "position 2 is out of range in a collected array of 2");
   expect_stop([] { make(mistake::past_a_row); }, "index 4 is out of range in dimension 1");
-  expect_stop([] { make(mistake::member_on_the_stack); }, "is not in a collected object");
+  expect_stop([] { make(mistake::member_on_the_stack); }, "is not in an object of the heap");
 }
 
 } // namespace

@@ -62,6 +62,7 @@ struct device
   int mapping_attempts        = 0;
   std::size_t mapping_granule = std::size_t{1} << 21; // 0 if it cannot map to reserved addresses.
   struct context* primary     = nullptr;
+  std::size_t mapped_host_bytes = 0;
   std::list<std::vector<char>> mapped;
   std::list<pool> pools;
 
@@ -202,7 +203,7 @@ public:
   std::mutex mutex;
   std::list<device> devices;
   std::map<const void*, allocation> allocations;
-  std::map<const void*, std::pair<device*, std::size_t>> mappings;
+  std::map<const void*, std::pair<std::size_t*, std::size_t>> mappings; // Its tally, and its size.
   std::set<const event*> events;
   int reservations  = 0;
   int open_captures = 0;

@@ -11,31 +11,48 @@
 
 #  include <cuda.h>
 
+#  include <array>
+
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
 {
 
-inline CUmemAllocationProp memory_of(int device) noexcept
+inline cudaError_t driver_attribute(int& value, CUdevice_attribute which, int device) noexcept
+{
+  static driver_function<int*, CUdevice_attribute, int> call{"cuDeviceGetAttribute"};
+  return call(&value, which, device);
+}
+
+// Host memory is that of the node nearest to the device. Before CUDA 12.2 it has no location, which the driver refuses.
+inline CUmemAllocationProp memory_of(int device, bool on_host) noexcept
 {
   CUmemAllocationProp properties{};
-  properties.type     = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  if (!on_host)
+  {
+    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
+  }
+#  if CUDA_VERSION >= 12020
+  else if (int node = 0; driver_attribute(node, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, device) == cudaSuccess)
+  {
+    properties.location = {CU_MEM_LOCATION_TYPE_HOST_NUMA, node < 0 ? 0 : node};
+  }
+#  endif
   return properties;
 }
 
 // Fails on a device that cannot map.
-inline cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept
+inline cudaError_t mapping_granule(int device, bool on_host, std::size_t& bytes) noexcept
 {
-  static driver_function<int*, CUdevice_attribute, int> attribute{"cuDeviceGetAttribute"};
   static driver_function<std::size_t*, const CUmemAllocationProp*, CUmemAllocationGranularity_flags> granularity{
     "cuMemGetAllocationGranularity"};
 
   int supported = 0;
-  if (attribute(&supported, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device) != cudaSuccess
+  if (driver_attribute(supported, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device) != cudaSuccess
       || supported == 0)
   {
     return cudaErrorNotSupported;
   }
-  const CUmemAllocationProp properties = memory_of(device);
+  const CUmemAllocationProp properties = memory_of(device, on_host);
   return granularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
 }
 
@@ -62,8 +79,8 @@ inline cudaError_t unmap_memory(void* start, std::size_t bytes) noexcept
   return call(reinterpret_cast<CUdeviceptr>(start), bytes);
 }
 
-// Puts new memory of the device at reserved addresses. No change on failure.
-inline cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept
+// Puts new memory at reserved addresses: the device's, or the host's for both to use. No change on failure.
+inline cudaError_t map_memory(void* start, std::size_t bytes, int device, bool on_host) noexcept
 {
   using handle = CUmemGenericAllocationHandle;
   static driver_function<handle*, std::size_t, const CUmemAllocationProp*, unsigned long long> create{"cuMemCreate"};
@@ -72,7 +89,7 @@ inline cudaError_t map_memory(void* start, std::size_t bytes, int device) noexce
   static driver_function<CUdeviceptr, std::size_t, const CUmemAccessDesc*, std::size_t> allow{"cuMemSetAccess"};
 
   const auto address                   = reinterpret_cast<CUdeviceptr>(start);
-  const CUmemAllocationProp properties = memory_of(device);
+  const CUmemAllocationProp properties = memory_of(device, on_host);
   handle memory                        = 0;
   cudaError_t status                   = create(&memory, bytes, &properties, 0);
   if (status != cudaSuccess)
@@ -85,8 +102,10 @@ inline cudaError_t map_memory(void* start, std::size_t bytes, int device) noexce
   {
     return status;
   }
-  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  status = allow(address, bytes, &access, 1);
+  const std::array<CUmemAccessDesc, 2> users{
+    {{{CU_MEM_LOCATION_TYPE_DEVICE, device}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
+     {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}}};
+  status = allow(address, bytes, users.data(), on_host ? 2 : 1);
   if (status != cudaSuccess)
   {
     unmap_memory(start, bytes);

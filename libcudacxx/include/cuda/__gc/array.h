@@ -10,8 +10,8 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc
 {
 
 // Made with `ref.make<array<T>>(ref)`, or a field or an element of something that is. One thread at a time may change
-// it, and that invalidates references to its elements, which are moved as bytes. With no room it stops the kernel.
-// Debug builds check indices.
+// it, and that invalidates references to its elements, which are moved as bytes. With no room it stops the kernel,
+// unless `try_reserve` has made it first. Debug builds check indices.
 template <class T>
 class array
 {
@@ -21,14 +21,16 @@ public:
   using iterator       = T*;
   using const_iterator = const T*;
 
+  // Not explicit, so that an aggregate's array is made from a heap_ref.
+  _CCCL_HOST_DEVICE array(heap_ref heap) noexcept
+      : heap_(heap)
+  {}
+
   // Of `count` elements, each made from `arguments`.
   template <class... Arguments>
-  _CCCL_HOST_DEVICE explicit array(heap_ref heap, size_type count = 0, const Arguments&... arguments)
+  _CCCL_HOST_DEVICE array(heap_ref heap, size_type count, const Arguments&... arguments)
       : heap_(heap)
   {
-    NV_IF_TARGET(NV_IS_DEVICE, (if (!__isGlobal(this)) {
-                   ::cccl_async::stop("cccl-async: the array at %p is not in a collected object: use make\n", this);
-                 }))
     resize(count, arguments...);
   }
 
@@ -38,6 +40,7 @@ public:
   // clang-format off
   [[nodiscard]] _CCCL_HOST_DEVICE size_type size() const noexcept { return size_; }
   [[nodiscard]] _CCCL_HOST_DEVICE bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] _CCCL_HOST_DEVICE size_type capacity() const noexcept { return capacity_ - first_; } // At the back.
 
   [[nodiscard]] _CCCL_HOST_DEVICE T* data() noexcept { return storage_ + first_; }
   [[nodiscard]] _CCCL_HOST_DEVICE T* begin() noexcept { return data(); }
@@ -113,7 +116,7 @@ public:
         elements[from == 0 ? index : size_ - 1 - index] = {};
       }
     });
-    first_ += from == 0 ? count : 0;
+    first_ += from == 0 && to != size_ ? count : 0;
     size_ -= count;
     return data() + from;
   }
@@ -145,6 +148,16 @@ public:
   _CCCL_HOST_DEVICE void reserve(size_type count)
   {
     static_cast<void>(make_room(0, count > size_ ? count - size_ : 0));
+  }
+
+  // Gives false, and changes nothing, if a collection and growth have not made that room.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_reserve(size_type count)
+  {
+    if (count > capacity())
+    {
+      static_cast<void>(move_out(0, count - size_, false));
+    }
+    return count <= capacity();
   }
 
 private:
@@ -190,24 +203,35 @@ private:
   // Gives the old storage, if it moves, for the caller to keep alive while its arguments may point there.
   [[nodiscard]] _CCCL_HOST_DEVICE root<T> make_room(size_type before, size_type after)
   {
-    return before <= first_ && after <= capacity_ - first_ - size_ ? root<T>{} : move_out(before, after);
+    return before <= first_ && after <= capacity() - size_ ? root<T>{} : move_out(before, after, true);
   }
 
   // The end that is growing gets as much room again as there are elements, and the other keeps up to half of that.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE root<T> move_out(size_type before, size_type after)
+  [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE root<T> move_out(size_type before, size_type after,
+                                                                                 bool must_fit)
   {
     const auto room = [&](size_type needed, size_type has) {
+      if (needed == 0)
+      {
+        return has < size_ / 2 ? has : size_ / 2;
+      }
       const size_type doubling = size_ > 4 ? size_ : 4;
-      return needed == 0
-               ? (has < size_ / 2 ? has : size_ / 2)
-               : (needed > doubling ? needed : doubling); // NOLINT(readability-avoid-nested-conditional-operator)
+      return needed > doubling || !must_fit ? needed : doubling;
     };
-    before                   = room(before, first_);
-    after                    = room(after, capacity_ - first_ - size_);
-    const size_type capacity = after < SIZE_MAX / 2 ? before + size_ + after : SIZE_MAX;
+    before                = room(before, first_);
+    after                 = room(after, capacity() - size_);
+    const size_type total = after < SIZE_MAX / 2 ? before + size_ + after : SIZE_MAX;
 
-    root<T> old          = owner_;
-    const root<T> larger = heap_.allocate<T>(capacity);
+    const root<T> larger = heap_.try_allocate<T>(total);
+    if (!larger)
+    {
+      if (must_fit)
+      {
+        gc_detail::stop_for_lack_of_room(*heap_.state_, bytes_of<T>(total));
+      }
+      return {};
+    }
+    root<T> old = owner_;
     // No gate: the old elements keep their objects alive until the new ones do.
     for (size_type index = 0; index < size_; ++index)
     {
@@ -216,7 +240,7 @@ private:
     owner_    = larger;
     storage_  = larger.get();
     first_    = before;
-    capacity_ = capacity;
+    capacity_ = total;
     return old;
   }
 

@@ -87,11 +87,14 @@ private:
     return atomically(head_->capacity).load(memory_order_relaxed);
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE bool ask_host(host_request request, host_reply& reply) const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE bool ask_host(host_request request,
+                                                                              host_reply& reply) const noexcept
   {
-    request.epoch     = atomically(shared_->epoch).load(memory_order_relaxed);
+    request.epoch = atomically(shared_->epoch).load(memory_order_relaxed);
+    atomically(shared_->is_asking_host).store(1, memory_order_relaxed);
     const auto answer = shared_->host(request);
-    reply             = answer.value;
+    atomically(shared_->is_asking_host).store(0, memory_order_relaxed);
+    reply = answer.value;
     shared_->failed_calls += answer ? 0 : 1;
     atomically(shared_->host_failed).store(answer ? 0 : 1, memory_order_relaxed);
     return static_cast<bool>(answer);
@@ -149,7 +152,7 @@ private:
 
   _CCCL_HOST_DEVICE void note_pause(std::int64_t pause) const noexcept
   {
-    shared_->last_pause = pause;
+    atomically(shared_->last_pause).store(pause, memory_order_relaxed);
     shared_->total_pause += pause;
     shared_->longest_pause = pause > shared_->longest_pause ? pause : shared_->longest_pause;
   }
@@ -192,6 +195,26 @@ _CCCL_HOST_DEVICE inline void collect(state& shared) noexcept
   static_cast<void>(collect_after(shared, current_epoch(shared), {}));
 }
 
+[[nodiscard]] _CCCL_HOST_DEVICE inline bool is_hopeless(state& shared, demand wanted) noexcept
+{
+  return padded_size(wanted.bytes, wanted.alignment) >= atomically(shared.hopeless_bytes).load(memory_order_relaxed);
+}
+
+// For about as long as the last collection took. Threads that retry in a full heap would otherwise keep the gate closed
+// to those that are about to drop their objects.
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void let_others_run(state& shared, std::uint64_t seen) noexcept
+{
+  constexpr std::int64_t longest = 100'000'000;
+  const std::int64_t last        = atomically(shared.last_pause).load(memory_order_relaxed);
+  const std::int64_t began       = nanoseconds_now();
+  for (std::int64_t now = began; now >= began && now - began < (last < longest ? last : longest)
+                                 && atomically(shared.epoch).load(memory_order_relaxed) == (seen & ~std::uint64_t{1});
+       now              = nanoseconds_now())
+  {
+    nap(20'000);
+  }
+}
+
 // Zeroed and rooted, or null if a collection and growth have not made room.
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline rooted allocate(state& shared,
                                                                                      demand wanted) noexcept
@@ -213,12 +236,15 @@ _CCCL_HOST_DEVICE inline void collect(state& shared) noexcept
     {
       return own;
     }
+    if (is_hopeless(shared, wanted))
+    {
+      let_others_run(shared, seen);
+    }
     if (const collected outcome = collect_after(shared, seen, wanted); outcome.has_led)
     {
       return outcome.own;
     }
-    is_last_try =
-      padded_size(wanted.bytes, wanted.alignment) >= atomically(shared.hopeless_bytes).load(memory_order_relaxed);
+    is_last_try = is_hopeless(shared, wanted);
   }
 }
 

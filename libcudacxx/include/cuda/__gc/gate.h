@@ -13,8 +13,29 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 // leaving and opening release. Closings add up, since the next may begin while the last is still opening shards.
 inline constexpr unsigned gate_closed = 1U << 24;
 
+[[nodiscard]] _CCCL_HOST_DEVICE inline bool enter_finds_open(unsigned& shard) noexcept
+{
+  const lane_group group{&shard};
+  const unsigned before =
+    group.from_leader(group.leads() ? atomically(shard).fetch_add(group.size(), memory_order_acquire) : 0);
+  group.order_memory();
+  return before < gate_closed;
+}
+
+// With whichever lanes leave at that moment, which need not be those that came in together.
+_CCCL_HOST_DEVICE inline void leave(unsigned& shard) noexcept
+{
+  const lane_group group{&shard};
+  group.order_memory();
+  if (group.leads())
+  {
+    atomically(shard).fetch_sub(group.size(), memory_order_release);
+  }
+}
+
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void wait_at_gate(state& shared, unsigned& shard) noexcept
 {
+  leave(shard);
   help_until(shared, [&] { return atomically(shard).load(memory_order_relaxed) < gate_closed; });
 }
 
@@ -22,28 +43,13 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void wait_at_gate(state& 
 template <class Body>
 _CCCL_HOST_DEVICE void inside_gate(state& shared, Body body) noexcept
 {
-  for (;;)
+  unsigned& shard = shared.gate[scatter::for_warp().below(static_cast<unsigned>(shared.gate.size()))].word;
+  while (!enter_finds_open(shard))
   {
-    const lane_group group{&shared};
-    unsigned& shard = shared.gate[group.from_leader(scatter{}.below(static_cast<unsigned>(shared.gate.size())))].word;
-
-    const unsigned before = group.from_leader(group.leads() ? atomically(shard).fetch_add(1, memory_order_acquire) : 0);
-    group.order_memory();
-    if (before < gate_closed)
-    {
-      body();
-    }
-    group.order_memory();
-    if (group.leads())
-    {
-      atomically(shard).fetch_sub(1, memory_order_release);
-    }
-    if (before < gate_closed)
-    {
-      return;
-    }
     wait_at_gate(shared, shard);
   }
+  body();
+  leave(shard);
 }
 
 _CCCL_HOST_DEVICE inline void close_gate(state& shared) noexcept

@@ -45,7 +45,11 @@ public:
   template <class T, class... Arguments>
   [[nodiscard]] _CCCL_HOST_DEVICE root<T> make(Arguments&&... arguments) const
   {
-    root<T> made = allocate<T>(1);
+    root<T> made = try_allocate<T>(1);
+    if (!made)
+    {
+      gc_detail::stop_for_lack_of_room(*state_, bytes_of<T>(1));
+    }
     construct(made.get(), ::cuda::std::forward<Arguments>(arguments)...);
     return made;
   }
@@ -93,17 +97,6 @@ private:
                     || sizeof(T) < 2 * sizeof(void*),
                   "The collector sees only aligned pointers, so a type that may have a member must not be packed.");
     return {state_, gc_detail::allocate(*state_, {bytes_of<T>(count), alignof(T), has_pointers<T>})};
-  }
-
-  template <class T>
-  [[nodiscard]] _CCCL_HOST_DEVICE root<T> allocate(std::size_t count) const noexcept
-  {
-    root<T> made = try_allocate<T>(count);
-    if (!made)
-    {
-      gc_detail::stop_for_lack_of_room(*state_, bytes_of<T>(count));
-    }
-    return made;
   }
 
   // An aggregate's member cannot be initialised from another member, but it can from a root.

@@ -17,7 +17,9 @@ public:
   explicit host_root(const heap& owner)
       : heap_(owner.owned_)
       , slot_(heap_->held_by_host().take(heap_->home()))
-  {}
+  {
+    slot_.on_host[1] = heap_->on_device(); // So it passes for a member inside that heap.
+  }
 
   host_root(host_root&& other) noexcept = default;
 
@@ -47,6 +49,12 @@ public:
   [[nodiscard]] T* address() const noexcept
   {
     return static_cast<T*>(with_host(*slot_.on_host).load(memory_order_acquire));
+  }
+
+  // Makes the member null at once, not in stream order.
+  void reset() const noexcept
+  {
+    with_host(*slot_.on_host).store(nullptr, memory_order_release);
   }
 
 private:

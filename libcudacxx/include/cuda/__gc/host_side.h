@@ -6,6 +6,7 @@
 
 #include <cuda/__gc/host_slots.h>
 #include <cuda/__gc/marker.h>
+#include <cuda/__gc/mirror_memory.h>
 #include <cuda/__heap/storage.h>
 #include <cuda/__host_function/host_function.h>
 
@@ -30,17 +31,17 @@ class host_side
 public:
   host_side(std::size_t initial_bytes, std::size_t max_bytes, const gc::heap_options& options)
       : root_capacity_(checked_roots(options))
-      , memory_(initial_bytes, max_bytes)
+      , memory_(initial_bytes, max_bytes, heap_detail::growing::inside_kernels)
       , state_(allocate_for_any_stream(home(), sizeof(state) + root_bytes(), alignof(state)))
       , roots_(home(), root_bytes(), making)
-      , first_mirror_(mirror_for(memory_.last_growth().end_page))
+      , mirrors_(home(), layout(), memory_.capacity() < max_capacity())
+      , first_mirror_(mirrors_.with_room_for(memory_.last_growth().end_page, [] {}))
       , server_([this](host_request request) { return answer(request); }, options.deadline)
   {
     const auto initial      = std::make_unique<state>();
     initial->heap           = memory_.state();
     initial->host           = server_.ref();
     initial->mirrored_roots = roots_.on_device<void*>();
-    initial->deadline       = options.deadline.count();
     initial->root_capacity  = root_capacity_;
     initial->stress         = options.stress;
     initial->copy           = first_mirror_;
@@ -85,17 +86,11 @@ private:
   static constexpr const char* making    = "make a collected heap";
   static constexpr unsigned fewest_roots = 1024; // One task's.
 
-  struct owned_mirror
-  {
-    std::unique_ptr<mapped_buffer> memory;
-    unsigned pages;
-  };
-
   static unsigned checked_roots(const gc::heap_options& options)
   {
-    if (options.max_roots > std::size_t{1} << 30 || options.deadline > std::chrono::hours{24})
+    if (options.max_roots > std::size_t{1} << 30)
     {
-      throw std::invalid_argument{"a collected heap can have at most 2^30 roots, and a deadline of at most a day"};
+      throw std::invalid_argument{"a collected heap can have at most 2^30 roots"};
     }
     return ::cuda::std::bit_ceil((std::max) (static_cast<unsigned>(options.max_roots), fewest_roots));
   }
@@ -103,18 +98,6 @@ private:
   [[nodiscard]] std::size_t root_bytes() const noexcept
   {
     return root_capacity_ * sizeof(void*);
-  }
-
-  // The smaller ones are kept, since unpinning may wait for the device. Each is about twice the last.
-  [[nodiscard]] mirror mirror_for(unsigned pages)
-  {
-    if (mirrors_.empty() || mirrors_.back().pages < pages)
-    {
-      mirrors_.reserve(mirrors_.size() + 1);
-      mirrors_.push_back({std::make_unique<mapped_buffer>(home(), mirror::bytes_for(layout(), pages), making), pages});
-    }
-    return {mirrors_.back().memory->on_device<char>(), mirrors_.back().pages,
-            static_cast<unsigned>(mirrors_.size() - 1)};
   }
 
   [[nodiscard]] host_reply answer(const host_request& request)
@@ -129,10 +112,8 @@ private:
 
   [[nodiscard]] host_reply mark(const host_request& request)
   {
-    const auto& [memory, pages] = mirrors_.at(request.mirror);
-    marker tracing{layout(), memory_.extents(), {memory->on_host<char>(), pages}, request.end_page, [this] {
-                     server_.keep_alive();
-                   }};
+    marker tracing{layout(), memory_.extents(), mirrors_.on_host(request.mirror), request.end_page,
+                   [this] { server_.keep_alive(); }};
     const std::vector<void*> held = held_by_host_.pointers();
     tracing.mark_from(held.data(), held.size());
     tracing.mark_from(roots_.on_host<void*>(), request.root_limit);
@@ -142,8 +123,7 @@ private:
   [[nodiscard]] host_reply grow(const host_request& request)
   {
     const heap_detail::growth& grown = memory_.obtain_for(request.capacity, request.lacking, request.capacity);
-    server_.keep_alive();
-    return {{}, grown, mirror_for(grown.end_page)};
+    return {{}, grown, mirrors_.with_room_for(grown.end_page, [this] { server_.keep_alive(); })};
   }
 
   unsigned root_capacity_;
@@ -151,7 +131,7 @@ private:
   heap_detail::storage memory_;
   std::shared_ptr<void> state_;
   mapped_buffer roots_;
-  std::vector<owned_mirror> mirrors_;
+  mirror_memory mirrors_;
   mirror first_mirror_;
   host_slots held_by_host_;
   host_function<host_reply(host_request)> server_; // Last: it waits for the device, and stops, before the rest goes.

@@ -162,6 +162,18 @@ class member
   template <class U>
   using if_convertible = ::cuda::std::enable_if_t<::cuda::std::is_convertible_v<U*, T*>>;
 
+  // An argument lives as long as the reference that `[]` returns is in use, where a local would not.
+  struct index_with_root
+  {
+    template <class Integer, class = ::cuda::std::enable_if_t<::cuda::std::is_convertible_v<Integer, std::size_t>>>
+    _CCCL_HOST_DEVICE index_with_root(Integer given) noexcept
+        : index(static_cast<std::size_t>(given))
+    {}
+
+    std::size_t index;
+    root<T> array;
+  };
+
 public:
   using element_type = T;
 
@@ -213,10 +225,11 @@ public:
     return *this;
   }
 
-  // For arrays. The element is valid for as long as something keeps the array alive.
-  [[nodiscard]] _CCCL_HOST_DEVICE decltype(auto) operator[](std::size_t index) const noexcept
+  // For arrays. As with `->`, the array is kept alive to the end of the full expression.
+  [[nodiscard]] _CCCL_HOST_DEVICE decltype(auto) operator[](index_with_root&& at) const noexcept
   {
-    return (*address())[index];
+    at.array = *this;
+    return at.array[at.index];
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE explicit operator bool() const noexcept
@@ -228,6 +241,14 @@ public:
   [[nodiscard]] _CCCL_HOST_DEVICE T* address() const noexcept
   {
     return static_cast<T*>(shared(object_).load(memory_order_acquire));
+  }
+
+  // In two steps. The general swap would leave one of the objects in a member on the stack.
+  _CCCL_HOST_DEVICE friend void swap(member& left, member& right) noexcept
+  {
+    const root<T> held = left;
+    left               = right;
+    right              = held;
   }
 
 private:
@@ -249,19 +270,24 @@ private:
 
   _CCCL_HOST_DEVICE void store(gc_detail::state* from_heap, void** from, void* object) noexcept
   {
+    gc_detail::state* const own = heap();
     if (from_heap == nullptr)
     {
-      if (gc_detail::state* const own = heap(); own != nullptr)
+      if (own != nullptr)
       {
-        gc_detail::store_member(*own, &object_, nullptr, nullptr);
+        gc_detail::store_member(*own, &object_, nullptr, nullptr, false);
       }
       return;
     }
-    NV_IF_TARGET(NV_IS_DEVICE, (if (!__isGlobal(this)) {
-                   ::cccl_async::stop("cccl-async: the member at %p is not in a collected object: use a root\n", this);
-                 }))
-    shared(heap_).store(from_heap, memory_order_relaxed);
-    gc_detail::store_member(*from_heap, &object_, from, object);
+    if (own == nullptr)
+    {
+      shared(heap_).store(from_heap, memory_order_relaxed);
+    }
+    else if (own != from_heap)
+    {
+      gc_detail::stop_for_stray_member(this);
+    }
+    gc_detail::store_member(*from_heap, &object_, from, object, own == nullptr);
   }
 
   mutable void* object_           = nullptr;

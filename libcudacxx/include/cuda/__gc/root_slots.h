@@ -68,12 +68,24 @@ publish_root(state& shared, void** slot, void** member, void* object) noexcept
   return {object, object != nullptr ? slot : nullptr};
 }
 
+[[noreturn]] _CCCL_HOST_DEVICE inline void stop_for_stray_member(const void* member) noexcept
+{
+  ::cccl_async::stop("cccl-async: the member or array at %p is not in an object of the heap that it points into\n",
+                     member);
+}
+
 // Stores what `from` points to, or `object` if there is no `from`. With the loads, it hands the object to other
-// threads.
+// threads. A member that `is_new` has yet to be found inside the heap: anywhere else it would keep nothing alive.
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void store_member(state& shared, void** to, void** from,
-                                                                         void* object) noexcept
+                                                                         void* object, bool is_new) noexcept
 {
   inside_gate(shared, [&] {
+    if (is_new
+        && heap_detail::page_view::around(shared.heap, static_cast<void*>(to), shared.heap.head->end_page).number
+             == heap_detail::none)
+    {
+      stop_for_stray_member(static_cast<void*>(to));
+    }
     object = from != nullptr ? with_host(*from).load(memory_order_acquire) : object;
     ::cuda::atomic_ref<void*, ::cuda::thread_scope_device>{*to}.store(object, memory_order_release);
   });

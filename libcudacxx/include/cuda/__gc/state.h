@@ -85,7 +85,7 @@ struct host_reply
 
 struct alignas(128) gate_shard
 {
-  unsigned word; // Groups inside, and above them how many collections have closed it.
+  unsigned word; // Threads inside, and above them how many collections have closed it.
 };
 
 struct state
@@ -94,7 +94,6 @@ struct state
   heap_detail::layout heap;
   host_function_ref<host_reply(host_request)> host;
   void** mirrored_roots;
-  std::int64_t deadline; // In nanoseconds.
   unsigned root_capacity;
   bool stress;
 
@@ -106,15 +105,15 @@ struct state
   std::uint64_t failed_calls;
   std::int64_t total_pause;
   std::int64_t longest_pause;
-  std::int64_t last_pause;
+  std::int64_t last_pause; // Relaxed, as is the next.
+  unsigned is_asking_host;
 
   alignas(128) unsigned root_limit; // Slots are claimed below it. It doubles as they fill up. Relaxed.
   alignas(128) std::uint64_t epoch; // Twice the collections that have ended, and 1 more during one.
-  std::uint64_t
-    hopeless_bytes; // The last collection's verdict: another is of no use to a request of this much or more.
+  std::uint64_t hopeless_bytes; // Another collection is of no use to a request of this much or more.
   unsigned host_failed; // In the last collection. Both are relaxed, and released with the epoch.
   alignas(128) long long work; // The tasks that nobody has taken, and their kind.
-  alignas(128) unsigned tasks_done;
+  alignas(128) unsigned shares_done; // 32 to a task.
   ::cuda::std::array<gate_shard, 32> gate;
 
   // Null where free.

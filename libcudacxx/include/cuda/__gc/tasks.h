@@ -19,6 +19,7 @@ enum class task : unsigned char
 };
 
 inline constexpr unsigned task_kinds      = 4;
+inline constexpr unsigned shares_per_task = 32;
 inline constexpr std::size_t task_bytes   = 8192; // Of roots or of slots.
 inline constexpr unsigned char freed_fill = 0xDB;
 
@@ -42,8 +43,8 @@ public:
       , lanes_(group.size())
   {}
 
-  // Gives the slots that the leader must then hand back.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned run(task kind, unsigned index) const noexcept
+  // Gives the slots that this lane has cleared, which must then be handed back.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned run(task kind, unsigned index, unsigned size_class) const noexcept
   {
     switch (kind)
     {
@@ -54,7 +55,7 @@ public:
         copy_region(index);
         return 0;
       case task::sweep_region:
-        return sweep_region(index);
+        return sweep_region(index, size_class);
       case task::zero_slots:
         zero_slots(index);
     }
@@ -161,26 +162,26 @@ private:
     }
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned sweep_region(unsigned region) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned sweep_region(unsigned region, unsigned size_class) const noexcept
   {
-    const unsigned dead = with_host(shared_->copy.regions(heap_)[region]).load(memory_order_relaxed);
-    if (dead == 0)
+    if (with_host(shared_->copy.regions(heap_)[region]).load(memory_order_relaxed) == 0)
     {
       return 0;
     }
     const auto first          = heap_detail::page_view::of(heap_, region * pages_per_slab);
     slot_word* const verdicts = shared_->copy.slots(heap_, first.number);
-    const unsigned size_class = slab_at(region).size_class();
     if (size_class == heap_detail::none)
     {
       sweep_runs(first.number, verdicts);
       return 0;
     }
     const std::size_t bytes = heap_detail::class_bytes(size_class);
+    unsigned dead           = 0;
     for (unsigned word = rank_; 32 * word < heap_.slots_per_slab(size_class); word += lanes_)
     {
       slot_word bits = with_host(verdicts[word]).load(memory_order_relaxed);
       atomically(first.slots[word]).fetch_and(~bits, memory_order_relaxed);
+      dead += count_of_bits(bits);
       for (; shared_->stress && bits != 0; bits &= bits - 1)
       {
         memset(first.bytes + (32 * word + lowest_bit(bits)) * bytes, freed_fill, bytes);
@@ -221,6 +222,7 @@ private:
 };
 
 // Does a task if there is one. Posting releases and taking acquires. Counting it done releases to the host as well.
+// The lanes that took it do not meet again: each counts its own share, with whichever others finish at that moment.
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool do_a_task(state& shared) noexcept
 {
   const lane_group group{&shared};
@@ -232,32 +234,54 @@ private:
   }
   taken = group.from_leader(taken);
   group.order_memory();
-
   const bool has_task = taken >= task_kinds;
+  const auto kind     = static_cast<task>(taken % task_kinds);
   const auto index    = static_cast<unsigned>(taken / task_kinds - 1);
   const worker lanes{shared, group};
-  const unsigned freed = has_task ? lanes.run(static_cast<task>(taken % task_kinds), index) : 0;
+  // Before any lane can have emptied the slab.
+  const unsigned size_class =
+    has_task && kind == task::sweep_region ? lanes.slab_at(index).size_class() : heap_detail::none;
   group.order_memory();
-  if (has_task && group.leads())
+  if (!has_task)
   {
-    if (freed != 0)
-    {
-      heap_detail::slab_class{shared.heap, lanes.slab_at(index).size_class()}.give_back(index, freed);
-    }
-    with_host(shared.tasks_done).fetch_add(1, memory_order_release);
+    return false;
   }
-  return has_task;
+
+  const unsigned share = group.leads() ? shares_per_task - group.rank() : 1;
+  const unsigned freed = lanes.run(kind, index, size_class);
+
+  if (freed != 0)
+  {
+    const lane_group sweepers{&shared.heap.slab_words()[index]};
+    const auto slots = static_cast<unsigned>(sweepers.running_sum(freed));
+    sweepers.order_memory();
+    if (sweepers.leads())
+    {
+      heap_detail::slab_class{shared.heap, size_class}.give_back(index, slots);
+    }
+  }
+  const lane_group finished{&shared};
+  const auto shares = static_cast<unsigned>(finished.running_sum(share));
+  finished.order_memory();
+  if (finished.leads())
+  {
+    with_host(shared.shares_done).fetch_add(shares, memory_order_release);
+  }
+  return true;
 }
 
-// Works on the collection until `is_over()`. The deadline only backs up the leader's own.
+// Works on the collection until `is_over()`. While the leader waits for the host, it has a deadline of its own.
 template <class IsOver>
 _CCCL_HOST_DEVICE void help_until(state& shared, IsOver is_over) noexcept
 {
-  const auto heartbeat = [&] {
-    return shared.host.heartbeat() + atomically(shared.tasks_done).load(memory_order_relaxed)
-           + (atomically(shared.epoch).load(memory_order_relaxed) << 20);
+  constexpr int seconds = 30;
+  const auto heartbeat  = [&]() -> std::uint64_t {
+    return atomically(shared.is_asking_host).load(memory_order_relaxed) != 0
+             ? static_cast<std::uint64_t>(nanoseconds_now())
+             : atomically(shared.shares_done).load(memory_order_relaxed)
+                 + (atomically(shared.epoch).load(memory_order_relaxed) << 20);
   };
-  patience wait{4 * shared.deadline + 30'000'000'000};
+  patience wait{seconds * std::int64_t{1'000'000'000}};
   for (backoff pause; !is_over();)
   {
     if (do_a_task(shared))
@@ -266,7 +290,7 @@ _CCCL_HOST_DEVICE void help_until(state& shared, IsOver is_over) noexcept
     }
     else if (wait.has_run_out(heartbeat))
     {
-      ::cccl_async::stop("cccl-async: a garbage collection has made no progress for over %d s\n", 30);
+      ::cccl_async::stop("cccl-async: a garbage collection has made no progress for %d s\n", seconds);
     }
     else
     {
@@ -276,12 +300,14 @@ _CCCL_HOST_DEVICE void help_until(state& shared, IsOver is_over) noexcept
 }
 
 // For the leader.
-_CCCL_HOST_DEVICE inline void run_tasks(state& shared, task kind, std::size_t count) noexcept
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void run_tasks(state& shared, task kind,
+                                                                      std::size_t count) noexcept
 {
-  with_host(shared.tasks_done).store(0, memory_order_relaxed);
+  with_host(shared.shares_done).store(0, memory_order_relaxed);
   atomically(shared.work)
     .store(static_cast<long long>(count * task_kinds) + static_cast<int>(kind), memory_order_release);
-  help_until(shared, [&] { return with_host(shared.tasks_done).load(memory_order_acquire) == count; });
+  help_until(shared,
+             [&] { return with_host(shared.shares_done).load(memory_order_acquire) == count * shares_per_task; });
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

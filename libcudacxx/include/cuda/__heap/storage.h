@@ -13,11 +13,17 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
+enum class growing : unsigned char
+{
+  between_kernels,
+  inside_kernels
+};
+
 // On the current device. Not thread-safe.
 class storage
 {
 public:
-  storage(std::size_t initial_bytes, std::size_t max_bytes)
+  storage(std::size_t initial_bytes, std::size_t max_bytes, growing when = growing::between_kernels)
       : home_(device_home::current("make a heap"))
   {
     max_bytes = checked_maximum(initial_bytes, max_bytes);
@@ -36,8 +42,11 @@ public:
     const std::uint64_t most = max_capacity_;
     writer.fill(layout_.head, 0, layout_.state_bytes());
     writer.copy(&layout_.head->max_capacity, &most);
-    // A device that has been told to do without pools does without mapping too.
-    if (grows && ::cuda::mr::default_stream_pool(home_.device).statistics().uses_driver_pool)
+    // A device that has been told to do without pools does without mapping too, unless kernels will wait for the
+    // memory: cudaMalloc waits for another thread's cudaMemcpy or cudaFree, which may be waiting for those kernels.
+    if (grows
+        && (when == growing::inside_kernels
+            || ::cuda::mr::default_stream_pool(home_.device).statistics().uses_driver_pool))
     {
       reserve_addresses(writer);
     }

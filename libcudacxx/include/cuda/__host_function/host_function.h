@@ -41,7 +41,8 @@ public:
       throw std::invalid_argument{"a host function needs a handler, and a deadline of more than zero"};
     }
     private_stream{home_, making}.fill(queue_.get(), 0, sizeof(queue_type));
-    server_.emplace([this] { return serve(); });
+    server_.emplace([this] { return serve(); },
+                    (std::min<std::chrono::nanoseconds>) (deadline / 8, std::chrono::milliseconds{4}));
   }
 
   // Waits for the device, and answers its calls until then.

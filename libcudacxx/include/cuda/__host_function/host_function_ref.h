@@ -85,6 +85,10 @@ public:
         result = await(office_->replies[mailbox], wait, is_wanted, still_owns);
       }
     }
+    if (stalled != 0 && result.status != host_call_status::timed_out)
+    {
+      atomically(queue_->stalled).store(0, memory_order_relaxed); // The heartbeat wraps, and would come to it again.
+    }
     current_turn.fetch_max(turn + 1, memory_order_release); // After a timeout, this fails those still before it.
     return result;
   }

@@ -20,8 +20,8 @@ class poller
 public:
   // `poll()` says whether it found work, and does not throw.
   template <class Poll>
-  explicit poller(Poll poll)
-      : thread_([this, poll = std::move(poll)] { run(poll); })
+  poller(Poll poll, std::chrono::nanoseconds longest_sleep)
+      : thread_([this, poll = std::move(poll), longest_sleep] { run(poll, longest_sleep); })
   {}
 
   ~poller()
@@ -38,10 +38,9 @@ private:
 
   // Sleeping a sixteenth of the idle time adds no more than that to a kernel that calls now and then.
   template <class Poll>
-  void run(const Poll& poll) const
+  void run(const Poll& poll, std::chrono::nanoseconds longest_sleep) const
   {
     constexpr std::chrono::milliseconds busy_for{1};
-    constexpr std::chrono::milliseconds longest_sleep{4};
     for (auto last_work = clock::now() - busy_for; !stopping_.load(std::memory_order_relaxed);)
     {
       if (poll())
@@ -50,7 +49,7 @@ private:
       }
       else if (const auto idle = clock::now() - last_work; idle >= busy_for)
       {
-        std::this_thread::sleep_for((std::min<clock::duration>) (idle / 16, longest_sleep));
+        std::this_thread::sleep_for((std::min<std::chrono::nanoseconds>) (idle / 16, longest_sleep));
       }
     }
   }

@@ -10,7 +10,7 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// All zeroes is unlocked, so it can be set up with cudaMemset or `= {}`, and declared __device__ or __shared__.
+// All zeroes is unlocked, so it can be value-initialised or set with memset, and declared __device__ or __shared__.
 //
 // A thread counts itself into `arrived_`, and waits until `left_` has caught up with those before it that it excludes.
 // With thousands of waiters that is far faster than libcu++'s semaphore, for which they would all race at each release.

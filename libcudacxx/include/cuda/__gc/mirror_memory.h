@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The pinned memory that a heap is copied to, which must grow while a kernel waits.
+
+#pragma once
+
+#include <cuda/__gc/state.h>
+#include <cuda/__heap/mapped_range.h>
+#include <cuda/__kernel_memory/mapped_buffer.h>
+
+#include <optional>
+#include <vector>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
+{
+
+// It maps where it can. Registering waits for another thread's cudaMemcpy, cudaFree or blocking launch, and those wait
+// for the kernel. Registered buffers that are outgrown are kept, since unregistering waits for the device.
+class mirror_memory
+{
+public:
+  mirror_memory(const device_home& home, const heap_detail::layout& heap, bool grows)
+      : home_(home)
+      , heap_(heap)
+  {
+    if (grows)
+    {
+      range_.emplace(home.device, mirror::bytes_for(heap, heap.page_limit), heap_detail::memory_side::host);
+    }
+  }
+
+  // As kernels see it. Calls `keep_alive()` now and then, since pinning takes about a second for each few GiB.
+  template <class KeepAlive>
+  [[nodiscard]] mirror with_room_for(unsigned pages, KeepAlive keep_alive)
+  {
+    if (all_.empty() || all_.back().pages < pages)
+    {
+      all_.reserve(all_.size() + 1);
+      const std::size_t bytes = mirror::bytes_for(heap_, pages);
+      if (try_to_map(bytes, keep_alive))
+      {
+        all_.push_back({range_->start(), range_->start(), pages, nullptr});
+      }
+      else
+      {
+        auto buffer = std::make_unique<mapped_buffer>(home_, bytes, "pin memory for a collected heap");
+        all_.push_back({buffer->on_host<char>(), buffer->on_device<char>(), pages, std::move(buffer)});
+      }
+    }
+    return {all_.back().on_device, all_.back().pages, static_cast<unsigned>(all_.size() - 1)};
+  }
+
+  [[nodiscard]] mirror on_host(unsigned index) const
+  {
+    return {all_.at(index).on_host, all_.at(index).pages, index};
+  }
+
+private:
+  struct entry
+  {
+    char* on_host;
+    char* on_device;
+    unsigned pages;
+    std::unique_ptr<mapped_buffer> buffer; // Null if it is in the range.
+  };
+
+  template <class KeepAlive>
+  [[nodiscard]] bool try_to_map(std::size_t bytes, KeepAlive keep_alive)
+  {
+    constexpr std::size_t step = std::size_t{1} << 28;
+    bool has_mapped            = range_ && range_->start() != nullptr;
+    for (std::size_t end = 0; has_mapped && end < bytes; keep_alive())
+    {
+      end        = (std::min) (end + step, bytes);
+      has_mapped = range_->map_first(end) == cudaSuccess;
+    }
+    return has_mapped;
+  }
+
+  device_home home_;
+  heap_detail::layout heap_;
+  std::optional<heap_detail::mapped_range> range_;
+  std::vector<entry> all_;
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
