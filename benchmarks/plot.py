@@ -1,7 +1,9 @@
-"""The README's plot: the step loop's time over the floor."""
+"""The plots: the step loop's time over the floor, and the programs' speed-ups on device malloc."""
 
 from pathlib import Path
 
+from collector_results import rows_of, speed_up
+from kernel_results import KernelRow
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 from results import Results
@@ -35,4 +37,20 @@ def draw(results: Results, path: Path) -> None:
     panels[0].set_ylabel("time over preallocated storage")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.suptitle(f"A call and a wait, lower is better. {results.machine}", fontsize=10)
+    figure.savefig(path, dpi=110)
+
+
+def draw_programs(machine: str, rows: list[KernelRow], path: Path) -> None:
+    programs = rows_of(rows, "program")
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    axes = figure.subplots()
+    for place, (name, colour) in enumerate({"arena": "#999999", "heap": "#56b4e9", "collector": "#007a55"}.items()):
+        centres = [index + 0.27 * (place - 1) for index in range(len(programs))]
+        axes.bar(centres, [speed_up(row, name) - 1 for row in programs], 0.27, bottom=1, label=name, color=colour)
+    axes.set_yscale("log")
+    axes.set_xticks(range(len(programs)), [row.sizes for row in programs], rotation=30, ha="right")
+    axes.set_ylabel("speed-up on device malloc and free")
+    axes.grid(axis="y", alpha=0.25)
+    figure.legend(loc="outside right center", frameon=False)
+    figure.suptitle(f"{programs[0].threads:,} threads, higher is better. {machine}", fontsize=10)
     figure.savefig(path, dpi=110)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import collector_results
 import compile_time
 import kernel_results
 import plot
@@ -54,12 +55,24 @@ def report_on_host_calls(build: dict[str, Any], out: Path, with_compile_time: bo
     print(f"{text}\nWrote results.md, results.json and step.png to {out}")
 
 
+def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
+    machine, *lines = run(program)
+    saved.write_text(json.dumps([machine, *lines], indent=1) + "\n", encoding="utf-8")
+    return describe(machine), [kernel_results.KernelRow(**line) for line in lines]
+
+
 def report_on_kernels(build: dict[str, Any], out: Path) -> None:
-    machine, *lines = run(build["kernel_benchmark"])
-    (out / "kernel-results.json").write_text(json.dumps([machine, *lines], indent=1) + "\n", encoding="utf-8")
-    text = kernel_results.render(describe(machine), [kernel_results.KernelRow(**line) for line in lines])
+    text = kernel_results.render(*run_in_kernels(build["kernel_benchmark"], out / "kernel-results.json"))
     (out / "kernel-results.md").write_text(text, encoding="utf-8")
     print(f"{text}\nWrote kernel-results.md and kernel-results.json to {out}")
+
+
+def report_on_collector(build: dict[str, Any], out: Path) -> None:
+    machine, rows = run_in_kernels(build["collector_benchmark"], out / "collector-results.json")
+    text = collector_results.render(machine, rows)
+    (out / "collector-results.md").write_text(text, encoding="utf-8")
+    plot.draw_programs(machine, rows, out / "collector.png")
+    print(f"{text}\nWrote collector-results.md, collector-results.json and collector.png to {out}")
 
 
 def main() -> None:
@@ -67,16 +80,22 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--out", type=Path, help="where to write (default: results/ in the build directory)")
     parser.add_argument("--no-compile-time", action="store_true", help="leave out the compile-time measurement")
-    parser.add_argument("--only", choices=("host", "kernels"), help="calls from the host, or memory inside kernels")
+    parser.add_argument(
+        "--only",
+        choices=("host", "kernels", "collector"),
+        help="calls from the host, the arena and the heap, or the collector",
+    )
     arguments = parser.parse_args()
     build = json.loads((arguments.build / "benchmarks" / "build.json").read_text(encoding="utf-8"))
     out = arguments.out or arguments.build / "results"
     out.mkdir(parents=True, exist_ok=True)
 
-    if arguments.only != "kernels":
+    if arguments.only in (None, "host"):
         report_on_host_calls(build, out, not arguments.no_compile_time)
-    if arguments.only != "host":
+    if arguments.only in (None, "kernels"):
         report_on_kernels(build, out)
+    if arguments.only in (None, "collector"):
+        report_on_collector(build, out)
 
 
 if __name__ == "__main__":

@@ -199,6 +199,52 @@ TEST_F(Gc, ArrayLetsGoOfWhatItErasesAndMayTakeItsOwnElements)
   EXPECT_EQ(survivors(memory), 5U);
 }
 
+TEST_F(Gc, TryReserveRefusesWhatDoesNotFitAndKeepsTheElements)
+{
+  struct holder
+  {
+    int first;
+    gc::array<int> values;
+  };
+  const auto made = heap.make<holder>(1, heap);
+  made->values.push_back(7);
+  EXPECT_FALSE(made->values.try_reserve(mib));
+  EXPECT_FALSE(made->values.try_reserve(SIZE_MAX));
+  ASSERT_TRUE(made->values.try_reserve(1000));
+  const int* const storage = made->values.data();
+  made->values.resize(1000, 8);
+  EXPECT_EQ(made->values.data(), storage);
+  EXPECT_EQ(made->values.front(), 7);
+  made->values.clear();
+  EXPECT_GE(made->values.capacity(), 1000U);
+}
+
+TEST_F(Gc, SwappedMembersAndAnIndexedArrayStayAlive)
+{
+  const auto left  = make_list(heap, 3);
+  const auto right = make_list(heap, 2);
+  swap(left->next, right->next);
+  EXPECT_EQ(survivors(memory), 5U);
+  EXPECT_TRUE(is_list_of(left->next, 1) && is_list_of(right->next, 2));
+
+  const auto box                     = heap.make<gc::member<gc::array<int>>>(heap.make<gc::array<int>>(heap, 1U, 5));
+  const auto read_after_a_collection = [&](const int& element) {
+    *box = nullptr;
+    heap.collect();
+    return element;
+  };
+  EXPECT_EQ(read_after_a_collection((*box)[0]), 5);
+}
+
+TEST_F(Gc, ResetHostRootLetsGo)
+{
+  const gc::host_root<list_node> kept{memory};
+  *kept.get() = make_list(heap, 5);
+  kept.reset();
+  EXPECT_EQ(kept.address(), nullptr);
+  EXPECT_EQ(survivors(memory), 0U);
+}
+
 // The parameter says whether the device can map to reserved addresses.
 class GcGrowth : public FakeDeviceTest, public ::testing::WithParamInterface<bool>
 {
@@ -212,6 +258,7 @@ protected:
   void TearDown() override
   {
     EXPECT_EQ(device.used_bytes, 0U);
+    EXPECT_EQ(device.mapped_host_bytes, 0U);
     EXPECT_EQ(device.registrations, 0);
     FakeDeviceTest::TearDown();
   }
@@ -265,6 +312,15 @@ TEST_P(GcGrowth, MakePastTheMaximumStopsWithAMessage)
   EXPECT_DEATH(static_cast<void>(memory.ref().make<gc::array<int>>(memory.ref(), mib)),
                "cannot make an object of 4194304 bytes in a collected heap of 1048576 bytes, whose maximum is 2097152");
   EXPECT_DEATH(std::vector<gc::root<int>>(5000, memory.ref().make<int>()), "run out of its 4096 roots");
+}
+
+TEST_P(GcGrowth, MemberOutsideTheHeapOfItsObjectStopsWithAMessage)
+{
+  const gc::heap memory{mib, mib, stressed(false)};
+  const gc::heap other{mib, mib, stressed(false)};
+  const auto list = make_list(memory.ref(), 2);
+  EXPECT_DEATH(list_node{}.next = list, "is not in an object of the heap that it points into");
+  EXPECT_DEATH(list->next = make_list(other.ref(), 1), "is not in an object of the heap that it points into");
 }
 
 TEST_P(GcGrowth, HostThatCannotGrowLosesNothing)
