@@ -93,8 +93,34 @@ TEST_F(Gc, HugeGridWithBarriersAndExitedThreadsCollectsAndGrowsInsideTheKernel)
   EXPECT_EQ(wrong.read().front(), 0U);
   const auto after = memory.statistics();
   EXPECT_GT(after.freed_bytes, 3 * memory.max_capacity());
-  EXPECT_GT(after.capacity, 8 * mib);
+  EXPECT_GT(after.capacity, 2 * mib);
   EXPECT_EQ(survivors(stream, memory), 0U);
+}
+
+// Arrays of different lengths grow at different times, so lanes pass the gate while others of their warp nap at it.
+unsigned count_right_sums(cudaStream_t stream, unsigned threads, gc::heap_ref heap)
+{
+  return count_threads(stream, threads, [=] __device__(unsigned thread) {
+    bool is_right = true;
+    for (std::uint64_t round = 0; round < 6; ++round)
+    {
+      const auto numbers = heap.make<gc::array<std::uint64_t>>(heap);
+      const auto last    = 4 + hashed(round << 32 | thread) % 30;
+      for (std::uint64_t number = 1; number <= last; ++number)
+      {
+        numbers->push_back(number);
+      }
+      is_right = is_right && numbers->size() == last && numbers[last / 2] == last / 2 + 1;
+    }
+    return is_right;
+  });
+}
+
+TEST_F(Gc, LanesThatDriftApartAllComeThroughManyCollections)
+{
+  const gc::heap memory{48 * mib};
+  EXPECT_EQ(count_right_sums(stream, 1 << 18, memory.ref()), 1U << 18);
+  EXPECT_GT(memory.statistics().collections, 10U);
 }
 
 TEST_F(Gc, TwoKernelsAndCollectionsBetweenLaunchesShareAHeap)

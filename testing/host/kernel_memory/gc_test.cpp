@@ -100,7 +100,7 @@ TEST_F(Gc, InteriorPointersKeepObjectsAliveUnlessTheirHolderHasNoPointers)
 
 TEST_F(Gc, HostRootOutlivesEveryOtherRootAndTheHeapsHandle)
 {
-  std::optional<gc::host_root<list_node>> kept{memory};
+  auto kept    = std::make_unique<gc::host_root<list_node>>(memory);
   *kept->get() = make_list(heap, 5);
   const gc::host_root<int> other{memory};
   EXPECT_EQ(survivors(memory), 5U);
@@ -323,20 +323,37 @@ TEST_P(GcGrowth, MemberOutsideTheHeapOfItsObjectStopsWithAMessage)
   EXPECT_DEATH(list->next = make_list(other.ref(), 1), "is not in an object of the heap that it points into");
 }
 
-TEST_P(GcGrowth, HostThatCannotGrowLosesNothing)
+// The large object needs more than the growth that was under way.
+TEST_P(GcGrowth, HostThatFailsAtAnyCallLosesNothing)
 {
-  for (long successes = 0; successes < 6; ++successes)
+  long successes = 0;
+  for (bool has_failed = true; has_failed; ++successes)
   {
-    const gc::heap memory{1, 2 * mib, stressed(false)};
+    const gc::heap memory{mib, 4 * mib, stressed(false)};
     const auto list = make_list(memory.ref(), 10);
     gc::root<cuda::std::array<void*, 512>> kept;
     gpu.fail_after(successes, cudaErrorUnknown);
     const std::size_t made = fill_with_pages(memory.ref(), kept);
-    EXPECT_TRUE(gpu.stop_failing());
+    has_failed             = gpu.stop_failing();
     EXPECT_EQ(memory.take_exception() != nullptr, memory.statistics().failed_calls != 0);
-    EXPECT_EQ(made + fill_with_pages(memory.ref(), kept), 510U);
+    const auto large = memory.ref().try_make<cuda::std::array<char, 2 * mib>>();
+    EXPECT_TRUE(large || made > 510) << successes;
+    EXPECT_EQ(made + fill_with_pages(memory.ref(), kept), large ? 510U : 1022U);
     EXPECT_TRUE(is_list_of(list, 10));
   }
+  EXPECT_GT(successes, 3);
+}
+
+TEST_F(Gc, GrowthOnAFullDeviceDoesNotWaitForTheKernelThatAsked)
+{
+  const gc::heap growing{2 * mib, 64 * mib, stressed(false)};
+  use_once(cuda::mr::default_stream_pool(device.number), stream, mib);
+  device.total_bytes = device.used_bytes;
+  const int waits    = device.waits;
+  EXPECT_FALSE((growing.ref().try_make<cuda::std::array<char, 8 * mib>>()));
+  EXPECT_EQ(device.waits, waits);
+  device.total_bytes = device_bytes;
+  EXPECT_TRUE((growing.ref().try_make<cuda::std::array<char, 8 * mib>>()));
 }
 
 // The model's mutex holds the server up in the middle of a growth.

@@ -67,6 +67,11 @@ public:
       if (has_swept && is_tight && grow(own.object == nullptr ? bytes : 0))
       {
         own = own.object == nullptr ? allocate_rooted(*shared_, wanted) : own;
+        // That may have been the growth for an earlier, smaller request, whose answer was lost.
+        if (own.object == nullptr && grow(bytes))
+        {
+          own = allocate_rooted(*shared_, wanted);
+        }
       }
       else if (shared_->last.freed_bytes < capacity() / 64)
       {
@@ -114,6 +119,10 @@ private:
     const unsigned root_limit = atomically(shared_->root_limit).load(memory_order_relaxed);
     run_tasks(*shared_, task::copy_roots, root_limit * sizeof(void*) / task_bytes);
     run_tasks(*shared_, task::copy_region, end_page / pages_per_slab);
+    if (atomically(shared_->has_long_runs).exchange(0, memory_order_relaxed) != 0)
+    {
+      run_tasks(*shared_, task::copy_rest_of_run, end_page / pages_per_slab);
+    }
     if (!ask_host({0, errand::mark, shared_->copy.index, end_page, root_limit}, reply))
     {
       return false;
@@ -192,6 +201,7 @@ collect_after(state& shared, std::uint64_t seen, demand wanted) noexcept
 
 _CCCL_HOST_DEVICE inline void collect(state& shared) noexcept
 {
+  nap(50'000); // Threads at the gate look that seldom, and a loop of collections must not shut them out.
   static_cast<void>(collect_after(shared, current_epoch(shared), {}));
 }
 

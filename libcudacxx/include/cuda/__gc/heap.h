@@ -97,7 +97,7 @@ public:
     return statistics_after(nullptr);
   }
 
-  // Why the host first failed to collect or to grow since this was last called, or null.
+  // What the host first threw in a collection or a growth since this was last called, or null.
   [[nodiscard]] std::exception_ptr take_exception() const noexcept
   {
     return owned_->take_exception();

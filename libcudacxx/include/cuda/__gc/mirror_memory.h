@@ -43,7 +43,7 @@ public:
       }
       else
       {
-        auto buffer = std::make_unique<mapped_buffer>(home_, bytes, "pin memory for a collected heap");
+        auto buffer = std::make_unique<mapped_buffer>(home_, bytes, pinning);
         all_.push_back({buffer->on_host<char>(), buffer->on_device<char>(), pages, std::move(buffer)});
       }
     }
@@ -56,6 +56,8 @@ public:
   }
 
 private:
+  static constexpr const char* pinning = "pin memory for a collected heap";
+
   struct entry
   {
     char* on_host;
@@ -64,17 +66,26 @@ private:
     std::unique_ptr<mapped_buffer> buffer; // Null if it is in the range.
   };
 
+  // The first try, which maps something even for an empty heap, decides whether the driver can.
   template <class KeepAlive>
   [[nodiscard]] bool try_to_map(std::size_t bytes, KeepAlive keep_alive)
   {
     constexpr std::size_t step = std::size_t{1} << 28;
-    bool has_mapped            = range_ && range_->start() != nullptr;
-    for (std::size_t end = 0; has_mapped && end < bytes; keep_alive())
+    cudaError_t status         = range_ && range_->start() != nullptr ? range_->map_first(1) : cudaErrorNotSupported;
+    for (std::size_t end = 0; status == cudaSuccess && end < bytes; keep_alive())
     {
-      end        = (std::min) (end + step, bytes);
-      has_mapped = range_->map_first(end) == cudaSuccess;
+      end    = (std::min) (end + step, bytes);
+      status = range_->map_first(end);
     }
-    return has_mapped;
+    if (status != cudaSuccess && all_.empty())
+    {
+      range_.reset();
+    }
+    if (range_)
+    {
+      require_success<bad_alloc>(status, pinning);
+    }
+    return range_.has_value();
   }
 
   device_home home_;

@@ -114,6 +114,7 @@ struct state
   unsigned host_failed; // In the last collection. Both are relaxed, and released with the epoch.
   alignas(128) long long work; // The tasks that nobody has taken, and their kind.
   alignas(128) unsigned shares_done; // 32 to a task.
+  unsigned has_long_runs; // Whose copy has been left to other tasks. Relaxed, and released with the shares.
   ::cuda::std::array<gate_shard, 32> gate;
 
   // Null where free.

@@ -14,11 +14,12 @@ enum class task : unsigned char
 {
   copy_roots,
   copy_region,
+  copy_rest_of_run,
   sweep_region,
   zero_slots
 };
 
-inline constexpr unsigned task_kinds      = 4;
+inline constexpr unsigned task_kinds      = 8;
 inline constexpr unsigned shares_per_task = 32;
 inline constexpr std::size_t task_bytes   = 8192; // Of roots or of slots.
 inline constexpr unsigned char freed_fill = 0xDB;
@@ -44,7 +45,7 @@ public:
   {}
 
   // Gives the slots that this lane has cleared, which must then be handed back.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned run(task kind, unsigned index, unsigned size_class) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned run(task kind, unsigned index, heap_detail::slab_word slab) const noexcept
   {
     switch (kind)
     {
@@ -54,8 +55,11 @@ public:
       case task::copy_region:
         copy_region(index);
         return 0;
+      case task::copy_rest_of_run:
+        copy_rest_of_run(index, slab);
+        return 0;
       case task::sweep_region:
-        return sweep_region(index, size_class);
+        return sweep_region(index, slab.size_class());
       case task::zero_slots:
         zero_slots(index);
     }
@@ -152,13 +156,42 @@ private:
       {
         const slot_word length =
           atomically(first.slots[std::size_t{page} * words_per_page()]).load(memory_order_relaxed);
+        const unsigned pages = (length & heap_detail::run_tag) == 0 ? share_out(first.number + page, length) : 0;
         copy(to.page(heap_, first.number + page), first.bytes + (std::size_t{page} << heap_.page_shift),
-             (length & heap_detail::run_tag) == 0 ? std::size_t{length} << heap_.page_shift : 0);
+             std::size_t{pages} << heap_.page_shift);
       }
     }
     if (rank_ == 0)
     {
       to.regions(heap_)[region] = summary;
+    }
+  }
+
+  // Gives how many of a run's pages to copy now. A long one would take a single lane seconds, so each later region is
+  // left its own part, as the count in a slab word that is otherwise 0 while the gate is closed.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned share_out(unsigned first_page, unsigned pages) const noexcept
+  {
+    if (pages <= pages_per_slab)
+    {
+      return pages;
+    }
+    const unsigned own = pages_per_slab - first_page % pages_per_slab;
+    for (unsigned from = own + rank_ * pages_per_slab; from < pages; from += lanes_ * pages_per_slab)
+    {
+      atomically(heap_.slab_words()[(first_page + from) / pages_per_slab])
+        .store(pages - from < pages_per_slab ? pages - from : pages_per_slab, memory_order_relaxed);
+    }
+    atomically(shared_->has_long_runs).store(1, memory_order_relaxed);
+    return own;
+  }
+
+  _CCCL_HOST_DEVICE void copy_rest_of_run(unsigned region, heap_detail::slab_word slab) const noexcept
+  {
+    if (slab.size_class() == heap_detail::none && slab.count() != 0)
+    {
+      const auto first = heap_detail::page_view::of(heap_, region * pages_per_slab);
+      copy(shared_->copy.page(heap_, first.number), first.bytes, std::size_t{slab.count()} << heap_.page_shift);
+      atomically(heap_.slab_words()[region]).store(0, memory_order_relaxed);
     }
   }
 
@@ -238,9 +271,9 @@ private:
   const auto kind     = static_cast<task>(taken % task_kinds);
   const auto index    = static_cast<unsigned>(taken / task_kinds - 1);
   const worker lanes{shared, group};
-  // Before any lane can have emptied the slab.
-  const unsigned size_class =
-    has_task && kind == task::sweep_region ? lanes.slab_at(index).size_class() : heap_detail::none;
+  // Before any lane can have changed it.
+  const bool needs_slab = has_task && (kind == task::sweep_region || kind == task::copy_rest_of_run);
+  const auto slab       = needs_slab ? lanes.slab_at(index) : heap_detail::slab_word{0};
   group.order_memory();
   if (!has_task)
   {
@@ -248,7 +281,7 @@ private:
   }
 
   const unsigned share = group.leads() ? shares_per_task - group.rank() : 1;
-  const unsigned freed = lanes.run(kind, index, size_class);
+  const unsigned freed = lanes.run(kind, index, slab);
 
   if (freed != 0)
   {
@@ -257,7 +290,7 @@ private:
     sweepers.order_memory();
     if (sweepers.leads())
     {
-      heap_detail::slab_class{shared.heap, size_class}.give_back(index, slots);
+      heap_detail::slab_class{shared.heap, slab.size_class()}.give_back(index, slots);
     }
   }
   const lane_group finished{&shared};

@@ -25,6 +25,7 @@ class storage
 public:
   storage(std::size_t initial_bytes, std::size_t max_bytes, growing when = growing::between_kernels)
       : home_(device_home::current("make a heap"))
+      , when_(when)
   {
     max_bytes = checked_maximum(initial_bytes, max_bytes);
     // Pages of 512 bytes to 4 KiB. A small heap needs small slabs, or one for each class would take all of it.
@@ -79,7 +80,7 @@ public:
   {
     while (published_ < bytes)
     {
-      publish(obtain(published_, bytes));
+      publish(obtain(published_, bytes, growing::between_kernels));
     }
   }
 
@@ -94,7 +95,7 @@ public:
     {
       try
       {
-        return obtain(known, known + step);
+        return obtain(known, known + step, when_);
       }
       catch (const std::bad_alloc&)
       {
@@ -179,33 +180,39 @@ private:
   }
 
   // Gives the last growth again if kernels were never told of it. No change on failure.
-  [[nodiscard]] const growth& obtain(std::size_t known, std::size_t bytes)
+  [[nodiscard]] const growth& obtain(std::size_t known, std::size_t bytes, growing when)
   {
     if (last_.capacity == known)
     {
       home_.require_alive("grow a heap");
       const context_scope scope{home_.stamp.context};
       bytes = capacity_for((std::max) (bytes, known + 1));
-      last_ = blocks_ ? mapped_to(bytes) : chunk_to(bytes);
+      last_ = blocks_ ? mapped_to(bytes, when) : chunk_to(bytes);
     }
     return last_;
   }
 
-  [[nodiscard]] growth mapped_to(std::size_t bytes)
+  // Trimming the pool and unmapping wait for the device, so neither is done while a kernel waits for this. The slots,
+  // which may then be left over, are the small part.
+  [[nodiscard]] growth mapped_to(std::size_t bytes, growing when)
   {
     const std::size_t before = last_.capacity;
+    const bool may_wait      = when == growing::between_kernels;
     const auto map           = [&] {
-      const cudaError_t status = blocks_->map_first(bytes);
-      return status == cudaSuccess ? slots_->map_first(slot_bytes_for(bytes)) : status;
+      const cudaError_t status = slots_->map_first(slot_bytes_for(bytes));
+      return status == cudaSuccess ? blocks_->map_first(bytes) : status;
     };
     cudaError_t status = map();
-    if (status == cudaErrorMemoryAllocation && ::cuda::mr::default_stream_pool(home_.device).trim() != 0)
+    if (status == cudaErrorMemoryAllocation && may_wait && ::cuda::mr::default_stream_pool(home_.device).trim() != 0)
     {
       status = map();
     }
     if (status != cudaSuccess)
     {
-      blocks_->keep_first(before);
+      if (may_wait)
+      {
+        slots_->keep_first(slot_bytes_for(before));
+      }
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
                                 size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
     }
@@ -242,6 +249,7 @@ private:
   }
 
   device_home home_;
+  growing when_;
   layout layout_;
   std::size_t max_capacity_ = 0;
   std::size_t published_    = 0;

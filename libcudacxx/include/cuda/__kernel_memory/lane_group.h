@@ -70,7 +70,9 @@ private:
   {
     unsigned lower_lanes = 0;
     asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
-    converged_ = __activemask();
+    // The lane's own bit is set already. Without it ptxas takes the mask to be the same in all lanes that run together,
+    // and skips the wait for a group's other lanes. But groups mix while others of the warp nap, and then some hang.
+    converged_ = __activemask() | (lower_lanes + 1);
     members_   = __match_any_sync(converged_, reinterpret_cast<unsigned long long>(wanted));
     earlier_   = members_ & lower_lanes;
   }

@@ -37,7 +37,7 @@ public:
       last_beat_      = beat;
       looked_         = now;
     }
-    return same_looks_ >= looks;
+    return same_looks_ > looks;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned last_beat() const noexcept
