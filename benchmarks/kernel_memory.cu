@@ -231,8 +231,8 @@ void usable_share(sizes size, unsigned wave)
   const cuda::mr::heap heap{std::size_t{256} << 20};
   const auto table = zeroed<held_block>(std::size_t{400} * wave);
 
-  const auto fill = [&](unsigned first, unsigned count, std::uint64_t round) {
-    renew_half(heap.ref(), table.get() + first, count, size, round << 32 | first);
+  const auto fill = [&](unsigned first, unsigned blocks, std::uint64_t round) {
+    renew_half(heap.ref(), table.get() + first, blocks, size, round << 32 | first);
   };
   unsigned count = 100 * wave;
   for (std::uint64_t round = 0; round <= 20; ++round)

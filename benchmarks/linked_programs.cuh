@@ -180,7 +180,7 @@ struct stream_queries
 
   template <class Memory, class Keep, class Map>
   __host__ __device__ static pointer<Memory, link<Memory>>
-  query(const Memory& memory, pointer<Memory, link<Memory>> source, Keep keep, Map map)
+  query(const Memory& memory, const pointer<Memory, link<Memory>>& source, Keep keep, Map map)
   {
     pointer<Memory, link<Memory>> result = nullptr;
     for (auto item = source; item; item = item->next)
@@ -199,11 +199,9 @@ struct stream_queries
   {
     auto items = random_list(memory, 8, mix);
     items      = query(
-      memory, cuda::std::move(items), [](std::uint64_t value) { return value % 4 != 0; },
-      [](std::uint64_t value) { return value; });
+      memory, items, [](std::uint64_t value) { return value % 4 != 0; }, [](std::uint64_t value) { return value; });
     items = query(
-      memory, cuda::std::move(items), [](std::uint64_t /*value*/) { return true; },
-      [](std::uint64_t value) { return value * value; });
+      memory, items, [](std::uint64_t /*value*/) { return true; }, [](std::uint64_t value) { return value * value; });
     add_list(items, mix);
     drop_chain(memory, items);
   }

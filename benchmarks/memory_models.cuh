@@ -107,13 +107,13 @@ using vector = typename Memory::template vector<T>;
 
 // Frees a chain that is linked through `next`.
 template <class Memory, class Pointer>
-__host__ __device__ void drop_chain(const Memory& memory, [[maybe_unused]] Pointer first)
+__host__ __device__ void drop_chain(const Memory& memory, [[maybe_unused]] const Pointer& first)
 {
   if constexpr (Memory::frees)
   {
-    while (first != nullptr)
+    for (Pointer node = first; node != nullptr;)
     {
-      memory.drop(cuda::std::exchange(first, first->next));
+      memory.drop(cuda::std::exchange(node, node->next));
     }
   }
 }

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,6 +27,16 @@ def built_flags(build: Path) -> dict[Path, list[str]]:
         words = shlex.split(re.sub(r"-isystem[ =]", "-isystem", entry["command"]))
         flags[Path(entry["file"])] = [word for word in words if word.startswith(("-D", "-I", "-isystem"))]
     return flags
+
+
+def merged_files(build: Path, built: Iterable[Path]) -> dict[Path, Path]:
+    """For each test that the build compiles as part of a larger file, that file."""
+    return {
+        Path(included).resolve(): merged
+        for merged in built
+        if merged.is_relative_to(build)
+        for included in re.findall(r'#include "(.*)"', merged.read_text(encoding="utf-8"))
+    }
 
 
 def command(source: Path, flags: list[str]) -> list[str]:
@@ -57,7 +68,8 @@ def main() -> int:
     tree = f"-I{build}/tree/include"
     known = built_flags(build)
     commands = [library_command(build)]
-    for source in sources:
+    merged = merged_files(build, known)
+    for source in dict.fromkeys(merged.get(source, source) for source in sources):
         flags = known.get(source, [tree])
         if source.name.startswith("rmm_") and source not in known:
             print(f"{source.relative_to(ROOT)} is not checked: RMM is not installed.")

@@ -18,16 +18,19 @@ target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
   LINKER:--wrap=cudaStreamSynchronize,--wrap=cudaMemcpyAsync,--wrap=cudaHostAlloc)
 
-file(GLOB sources CONFIGURE_DEPENDS cub/*.cu stream_pool/*.cpp thrust/*.cpp thrust/*.cu workspace/*.cpp
-  ../conformance/*.cpp support/device_platform.cpp)
+file(GLOB sources CONFIGURE_DEPENDS thrust/*.cpp workspace/*.cpp)
+append_tests(sources resources.cpp stream_pool/*.cpp ../conformance/*.cpp support/device_platform.cpp)
+append_tests(sources algorithms.cu cub/*.cu thrust/*.cu)
 add_gpu_tests(gpu_tests ${sources})
 target_link_libraries(gpu_tests PRIVATE runtime_spy)
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 
-file(GLOB sources CONFIGURE_DEPENDS kernel_memory/*.cu)
-add_gpu_tests(gpu_kernel_memory_tests ${sources})
+append_tests(as_released allocators.cu kernel_memory/arena_test.cu kernel_memory/containers_test.cu
+  kernel_memory/heap_test.cu kernel_memory/host_function_test.cu)
+append_tests(with_checks checked.cu kernel_memory/debug_test.cu kernel_memory/gc_test.cu)
+add_gpu_tests(gpu_kernel_memory_tests ${as_released} ${with_checks})
 target_compile_options(gpu_kernel_memory_tests PRIVATE --extended-lambda)
-set_source_files_properties(kernel_memory/debug_test.cu kernel_memory/gc_test.cu PROPERTIES COMPILE_OPTIONS -UNDEBUG)
+set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 
 # Without inlining, so that inline functions are left for the linker to mix up.
 function(add_scan_unit name kind headers)

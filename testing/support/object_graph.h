@@ -196,16 +196,20 @@ _CCCL_HOST_DEVICE inline bool arrays_agree(cuda::gc::heap_ref heap, std::uint64_
       {
         case 0:
         case 1:
-          return void(elements.push_back(fresh...));
+          elements.push_back(fresh...);
+          break;
         case 2:
         case 3:
-          return void(elements.push_front(fresh...));
+          elements.push_front(fresh...);
+          break;
         case 4:
-          return void(elements.insert(elements.begin() + place, fresh...));
+          elements.insert(elements.begin() + place, fresh...);
+          break;
         case 5:
-          return void(elements.erase(elements.begin() + place, elements.begin() + end));
+          elements.erase(elements.begin() + place, elements.begin() + end);
+          break;
         default:
-          return random % 8 == 6 ? elements.pop_front() : elements.pop_back();
+          random % 8 == 6 ? elements.pop_front() : elements.pop_back();
       }
     };
     change(*boxes, heap.make<unsigned>(step));

@@ -56,7 +56,7 @@ unsigned count_wrong_answers(cudaStream_t stream, unsigned threads, arena_ref ev
 TEST_F(Arena, LanesOfOneWarpMayUseTwoArenasAndAskForTooMuch)
 {
   constexpr unsigned threads = 14 * 10000;
-  const arena even{threads / 14 * 13 * 16UL};
+  const arena even{threads / 14UL * 13 * 16};
   const arena odd{even.capacity()};
   EXPECT_EQ(count_wrong_answers(stream, threads, even.ref(), odd.ref()), 0U);
   EXPECT_EQ(even.statistics().used_bytes, even.capacity());

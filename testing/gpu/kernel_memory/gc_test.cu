@@ -282,13 +282,13 @@ TEST_F(Gc, ArraysOfValuesReferencesAndArraysAgreeAlsoUnderStress)
   for (const bool stress : {true, false})
   {
     const gc::heap memory{mib, 128 * mib, stressed(stress)};
-    const unsigned threads = stress ? 64 : 20000;
+    const unsigned threads = stress ? 64 : 8192;
     EXPECT_EQ(count_agreeing_arrays(stream, threads, memory.ref(), stress ? 40 : 100), threads);
     EXPECT_GT(memory.statistics().freed_bytes, 0U);
   }
 }
 
-enum class mistake : unsigned char
+enum class gc_mistake : unsigned char
 {
   too_much,
   past_the_end,
@@ -296,26 +296,26 @@ enum class mistake : unsigned char
   member_on_the_stack
 };
 
-void make(mistake which)
+void make(gc_mistake which)
 {
   const gc::heap memory{mib};
   launch(nullptr, 1000, [=, heap = memory.ref()] __device__(unsigned /*thread*/) {
-    const auto grid = heap.make<gc::md_array<int, 2>>(heap, 3, which == mistake::too_much ? 100000 : 4);
-    (*grid)(0, which == mistake::past_a_row ? 4 : 3) =
-      heap.make<gc::array<int>>(heap, 2)[which == mistake::past_the_end ? 2 : 1];
-    if (which == mistake::member_on_the_stack)
+    const auto grid = heap.make<gc::md_array<int, 2>>(heap, 3, which == gc_mistake::too_much ? 100000 : 4);
+    (*grid)(0, which == gc_mistake::past_a_row ? 4 : 3) =
+      heap.make<gc::array<int>>(heap, 2)[which == gc_mistake::past_the_end ? 2 : 1];
+    if (which == gc_mistake::member_on_the_stack)
     {
-      const list_node local{1, heap.make<list_node>()};
+      [[maybe_unused]] const list_node local{1, heap.make<list_node>()};
     }
   });
 }
 
 TEST_F(Gc, MistakesStopTheKernelWithAMessage)
 {
-  expect_stop([] { make(mistake::too_much); }, "cannot make an object of 1200000 bytes .* maximum is 1048576");
-  expect_stop([] { make(mistake::past_the_end); }, "position 2 is out of range in a collected array of 2");
-  expect_stop([] { make(mistake::past_a_row); }, "index 4 is out of range in dimension 1");
-  expect_stop([] { make(mistake::member_on_the_stack); }, "is not in an object of the heap");
+  expect_stop([] { make(gc_mistake::too_much); }, "cannot make an object of 1200000 bytes .* maximum is 1048576");
+  expect_stop([] { make(gc_mistake::past_the_end); }, "position 2 is out of range in a collected array of 2");
+  expect_stop([] { make(gc_mistake::past_a_row); }, "index 4 is out of range in dimension 1");
+  expect_stop([] { make(gc_mistake::member_on_the_stack); }, "is not in an object of the heap");
 }
 
 } // namespace

@@ -227,7 +227,7 @@ TEST_F(Arena, MisuseStopsWithAMessage)
   void* const used = ref.allocate<true>(8);
   ref.deallocate<true>(used, 8);
   EXPECT_DEATH(ref.deallocate<true>(used, 8), "double free");
-  EXPECT_DEATH(ref.deallocate<true>(&stream, 8), "foreign free");
+  EXPECT_DEATH(ref.deallocate<true>(&device, 8), "foreign free");
   EXPECT_DEATH(ref.deallocate<true>(static_cast<char*>(used) + 16, 8), "foreign free");
   memory.reset(stream);
   ref.deallocate<true>(ref.allocate<true>(8), 8);

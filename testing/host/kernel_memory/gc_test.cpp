@@ -105,7 +105,7 @@ TEST_F(Gc, HostRootOutlivesEveryOtherRootAndTheHeapsHandle)
   const gc::host_root<int> other{memory};
   EXPECT_EQ(survivors(memory), 5U);
   EXPECT_EQ(kept->address()->value, 5U);
-  kept.reset();
+  kept = nullptr;
   EXPECT_EQ(survivors(memory), 0U);
   memory       = gc::heap{0, 0, stressed()};
   *other.get() = heap.make<int>(7);

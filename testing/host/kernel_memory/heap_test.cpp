@@ -221,7 +221,7 @@ TEST_F(Heap, BadFreesStopADebugBuildAndHarmNoOther)
       ref.deallocate<false>(address, length);
     };
     expect_caught(freed, bytes, "double free");
-    expect_caught(&stream, bytes, "foreign free");
+    expect_caught(&device, bytes, "foreign free");
     expect_caught(live.address + 16, 8, "foreign free");
     expect_caught(live.address, bytes + 1, "smaller than that");
     EXPECT_EQ(memory.statistics().live_bytes, bytes);

@@ -23,10 +23,11 @@ using heap_vector = cuda::kernel_vector<T, cuda::mr::heap_ref>;
 class KernelVector : public FakeDeviceTest
 {
 protected:
-  ~KernelVector() override
+  void TearDown() override
   {
     const auto now = memory.statistics();
     EXPECT_EQ(now.live_blocks + now.bad_frees, 0U);
+    FakeDeviceTest::TearDown();
   }
 
   cuda::mr::heap memory{mib};
@@ -47,23 +48,31 @@ void change(Vector& elements, std::uint64_t random)
   switch (random % 9)
   {
     case 0:
-      return elements.push_back(own);
+      elements.push_back(own);
+      break;
     case 1:
-      return elements.empty() ? elements.push_back(fresh()) : elements.pop_back();
+      elements.empty() ? elements.push_back(fresh()) : elements.pop_back();
+      break;
     case 2:
-      return void(*elements.insert(place, own) = fresh());
+      *elements.insert(place, own) = fresh();
+      break;
     case 3:
-      return void(elements.insert(place, count, own));
+      elements.insert(place, count, own);
+      break;
     case 4:
-      return void(elements.insert(place, range.begin(), range.end()));
+      elements.insert(place, range.begin(), range.end());
+      break;
     case 5:
-      return void(elements.erase(place, std::min(place + static_cast<std::ptrdiff_t>(count), elements.end())));
+      elements.erase(place, std::min(place + static_cast<std::ptrdiff_t>(count), elements.end()));
+      break;
     case 6:
-      return elements.resize(elements.size() * count / 3, own);
+      elements.resize(elements.size() * count / 3, own);
+      break;
     case 7:
-      return void(elements = Vector(elements));
+      elements = Vector(elements);
+      break;
     default:
-      return elements.resize(elements.size() + count);
+      elements.resize(elements.size() + count);
   }
 }
 

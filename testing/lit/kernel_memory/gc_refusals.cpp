@@ -3,7 +3,7 @@
 // What the collector cannot manage safely does not compile, and the message says why.
 //
 // RUN: not %{cxx} -fsyntax-only %s -DMISTAKES 2> %t.log
-// RUN: test $(grep -c 'error: .*The collector runs no destructors' %t.log) = 2
+// RUN: grep -c 'error: .*The collector runs no destructors' %t.log | grep -x 2
 // RUN: grep 'error: .*Use cuda::gc::array for several' %t.log
 // RUN: grep 'error: .*has_no_pointers must be trivially copyable' %t.log
 // RUN: grep 'error: .*must not be packed' %t.log

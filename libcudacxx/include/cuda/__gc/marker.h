@@ -207,7 +207,7 @@ private:
       for (; added - scanned < fetching.size() && !pending_.empty(); pending_.pop_back())
       {
         fetching[added++ % fetching.size()] = pending_.back();
-        prefetch(pending_.back().first);
+        prefetch(static_cast<const void*>(pending_.back().first));
       }
       const object next = fetching[scanned++ % fetching.size()];
       if (next.words > most_words)

@@ -8,7 +8,7 @@
 #include <cuda/__heap/mapped_range.h>
 #include <cuda/__kernel_memory/mapped_buffer.h>
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
@@ -25,7 +25,8 @@ public:
   {
     if (grows)
     {
-      range_.emplace(home.device, mirror::bytes_for(heap, heap.page_limit), heap_detail::memory_side::host);
+      range_ = std::make_unique<heap_detail::mapped_range>(home.device, mirror::bytes_for(heap, heap.page_limit),
+                                                           heap_detail::memory_side::host);
     }
   }
 
@@ -85,12 +86,12 @@ private:
     {
       require_success<bad_alloc>(status, pinning);
     }
-    return range_.has_value();
+    return range_ != nullptr;
   }
 
   device_home home_;
   heap_detail::layout heap_;
-  std::optional<heap_detail::mapped_range> range_;
+  std::unique_ptr<heap_detail::mapped_range> range_;
   std::vector<entry> all_;
 };
 

@@ -95,6 +95,7 @@ private:
   }
 #endif
 
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): on the device it needs the lanes.
   _CCCL_HOST_DEVICE void copy(void* to, const void* from, std::size_t bytes) const noexcept
   {
     NV_IF_ELSE_TARGET(

@@ -91,9 +91,9 @@ struct alignas(64) letter
   return static_cast<unsigned>(turn << 2) | 1U << 31;
 }
 
-[[nodiscard]] _CCCL_HOST_DEVICE constexpr bool is_earlier(unsigned tag, unsigned than) noexcept
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr bool is_earlier(unsigned left, unsigned right) noexcept
 {
-  return ((tag - than) & 1U << 30) != 0;
+  return ((left - right) & 1U << 30) != 0;
 }
 
 inline constexpr unsigned status_bits = 3;

@@ -44,6 +44,8 @@ public:
     return value;
   }
 
+  // NOLINTBEGIN(readability-convert-member-functions-to-static): on the device they need the group.
+
   // Of this lane's value and those of the members before it.
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t running_sum(std::uint64_t value) const noexcept
   {
@@ -63,6 +65,8 @@ public:
   {
     NV_IF_TARGET(NV_IS_DEVICE, (__syncwarp(converged_);))
   }
+
+  // NOLINTEND(readability-convert-member-functions-to-static)
 
 private:
 #ifdef __CUDACC__
