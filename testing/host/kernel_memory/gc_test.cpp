@@ -344,7 +344,7 @@ TEST_P(GcGrowth, HostThatFailsAtAnyCallLosesNothing)
   EXPECT_GT(successes, 3);
 }
 
-TEST_F(Gc, GrowthOnAFullDeviceDoesNotWaitForTheKernelThatAsked)
+TEST_P(GcGrowth, FullDeviceDoesNotWaitForTheKernelThatAsked)
 {
   const gc::heap growing{2 * mib, 64 * mib, stressed(false)};
   use_once(cuda::mr::default_stream_pool(device.number), stream, mib);
@@ -354,6 +354,7 @@ TEST_F(Gc, GrowthOnAFullDeviceDoesNotWaitForTheKernelThatAsked)
   EXPECT_EQ(device.waits, waits);
   device.total_bytes = device_bytes;
   EXPECT_TRUE((growing.ref().try_make<cuda::std::array<char, 8 * mib>>()));
+  EXPECT_EQ(cuda::mr::default_stream_pool(device.number).trim(), mib);
 }
 
 // The model's mutex holds the server up in the middle of a growth.

@@ -186,21 +186,21 @@ private:
     {
       home_.require_alive("grow a heap");
       const context_scope scope{home_.stamp.context};
+      require_success<bad_alloc>(scope.status(), "grow a heap");
       bytes = capacity_for((std::max) (bytes, known + 1));
-      last_ = blocks_ ? mapped_to(bytes, when) : chunk_to(bytes);
+      last_ = blocks_ ? mapped_to(bytes, when) : chunk_to(bytes, when);
     }
     return last_;
   }
 
-  // Trimming the pool and unmapping wait for the device, so neither is done while a kernel waits for this. The slots,
-  // which may then be left over, are the small part.
+  // Trimming the pool and unmapping wait for the device, so neither is done while a kernel waits for this.
   [[nodiscard]] growth mapped_to(std::size_t bytes, growing when)
   {
     const std::size_t before = last_.capacity;
     const bool may_wait      = when == growing::between_kernels;
     const auto map           = [&] {
-      const cudaError_t status = slots_->map_first(slot_bytes_for(bytes));
-      return status == cudaSuccess ? blocks_->map_first(bytes) : status;
+      const cudaError_t status = blocks_->map_first(bytes);
+      return status == cudaSuccess ? slots_->map_first(slot_bytes_for(bytes)) : status;
     };
     cudaError_t status = map();
     if (status == cudaErrorMemoryAllocation && may_wait && ::cuda::mr::default_stream_pool(home_.device).trim() != 0)
@@ -211,7 +211,7 @@ private:
     {
       if (may_wait)
       {
-        slots_->keep_first(slot_bytes_for(before));
+        blocks_->keep_first(before);
       }
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
                                 size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
@@ -226,7 +226,7 @@ private:
   }
 
   // Each chunk adds at least a quarter, so that the table of them lasts.
-  [[nodiscard]] growth chunk_to(std::size_t wanted)
+  [[nodiscard]] growth chunk_to(std::size_t wanted, growing when)
   {
     const std::size_t before = last_.capacity;
     const auto index         = static_cast<unsigned>(extents_.size());
@@ -234,8 +234,8 @@ private:
     const std::size_t bytes  = (std::max) (wanted, least) - before;
 
     const std::size_t slot_bytes = rounded_up(slot_bytes_for(bytes), layout_.largest_in_slab());
-    void* const chunk =
-      chunks_.emplace_back(allocate_for_any_stream(home_, slot_bytes + bytes, layout_.largest_in_slab())).get();
+    const auto allocate          = when == growing::inside_kernels ? allocate_past_the_pool : allocate_for_any_stream;
+    void* const chunk = chunks_.emplace_back(allocate(home_, slot_bytes + bytes, layout_.largest_in_slab())).get();
     const extent added{static_cast<char*>(chunk) + slot_bytes, static_cast<slot_word*>(chunk),
                        index == 0 ? 0 : last_.end_page + pages_per_word, pages_in(bytes)};
     extents_.push_back(added);

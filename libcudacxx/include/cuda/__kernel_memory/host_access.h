@@ -81,6 +81,25 @@ struct device_home
           }};
 }
 
+// The same for the current context, but where memory is short it fails at once. The pool would wait for the device.
+[[nodiscard]] inline std::shared_ptr<void> allocate_past_the_pool(const device_home& home, std::size_t bytes,
+                                                                  std::size_t alignment)
+{
+  const relaxed_capture_scope relaxed;
+  void* start       = nullptr;
+  std::size_t space = bytes + alignment;
+  require_success<bad_alloc>(runtime::allocate_sync(start, space), "allocate device memory");
+  const std::shared_ptr<void> whole{start, [home](void* address) {
+                                      const relaxed_capture_scope relaxed_again;
+                                      if (!home.was_reset())
+                                      {
+                                        const context_scope scope{home.stamp.context};
+                                        runtime::free_sync(address);
+                                      }
+                                    }};
+  return {whole, std::align(alignment, bytes, start, space)};
+}
+
 // For transfers that neither wait for the program's streams nor disturb their captures.
 class private_stream
 {
