@@ -6,6 +6,7 @@
 #include "support/object_graph.h"
 #include "support/threads.h"
 
+#include <future>
 #include <numeric>
 
 struct opaque
@@ -134,6 +135,19 @@ TEST_F(Gc, WhatSurvivesRandomChangesOnSeveralThreadsIsWhatTheModelReaches)
     }
     EXPECT_GT(own.statistics().collections, 9U);
   }
+}
+
+TEST_F(Gc, CollectionWaitsForAThreadThatIsInsideTheGate)
+{
+  namespace detail = cccl_async::gc_detail;
+  auto& shared     = *cuda::std::bit_cast<detail::state*>(heap);
+  std::future<void> collection;
+  detail::inside_gate(shared, [&] {
+    collection = std::async(std::launch::async, [&] { heap.collect(); });
+    EXPECT_EQ(collection.wait_for(std::chrono::milliseconds{200}), std::future_status::timeout);
+  });
+  collection.get();
+  EXPECT_EQ(memory.statistics().collections, 1U);
 }
 
 TEST_F(Gc, ThreadsHandObjectsToEachOtherThroughOneMember)
