@@ -89,14 +89,14 @@ struct device_home
   void* start       = nullptr;
   std::size_t space = bytes + alignment;
   require_success<bad_alloc>(runtime::allocate_sync(start, space), "allocate device memory");
-  const std::shared_ptr<void> whole{start, [home](void* address) {
-                                      const relaxed_capture_scope relaxed_again;
-                                      if (!home.was_reset())
-                                      {
-                                        const context_scope scope{home.stamp.context};
-                                        runtime::free_sync(address);
-                                      }
-                                    }};
+  std::shared_ptr<void> whole{start, [home](void* address) {
+                                const relaxed_capture_scope relaxed_again;
+                                if (!home.was_reset())
+                                {
+                                  const context_scope scope{home.stamp.context};
+                                  runtime::free_sync(address);
+                                }
+                              }};
   return {whole, std::align(alignment, bytes, start, space)};
 }
 
