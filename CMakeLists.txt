@@ -6,6 +6,7 @@ project(cccl-async LANGUAGES NONE)
 set(CCCL_ASYNC_BASE "" CACHE PATH
   "The CCCL to build on: an install prefix, an include directory or a source checkout. Empty: the CUDA Toolkit's.")
 set(CCCL_ASYNC_BASE_LICENSE "" CACHE FILEPATH "The base's licence file, where it is not found beside the base.")
+option(CCCL_ASYNC_WARN_UNTESTED_BASE "Warn of a base that is newer than any that was tested." ON)
 option(CCCL_ASYNC_INSTALL "Generate install rules." ${PROJECT_IS_TOP_LEVEL})
 
 # Laid out like an install prefix, so that one set of package files serves the build tree and the install.
@@ -26,6 +27,10 @@ endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   cccl_async_import_targets()
   return()
+endif()
+
+if(CCCL_ASYNC_INSTALL)
+  include(cmake/archive.cmake)
 endif()
 
 option(BUILD_TESTING "Build the tests." ON)

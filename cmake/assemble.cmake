@@ -6,11 +6,15 @@
 
 function(cccl_async_supported)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "FROM;THROUGH" "")
-  _cccl_async_base_in_range(supported "${arg_FROM}" "${arg_THROUGH}")
-  if(NOT supported)
-    message(FATAL_ERROR
-      "cccl-async supports CCCL ${arg_FROM} to ${arg_THROUGH}, but the base is CCCL ${CCCL_ASYNC_BASE_VERSION}. "
-      "Name a supported release with -DCCCL_ASYNC_BASE=DIR.")
+  _cccl_async_base_in_range(is_new_enough "${arg_FROM}" "")
+  _cccl_async_base_in_range(is_tested "" "${arg_THROUGH}")
+  set(range "cccl-async supports CCCL ${arg_FROM} to ${arg_THROUGH}, but the base is CCCL ${CCCL_ASYNC_BASE_VERSION}.")
+  if(NOT is_new_enough)
+    message(FATAL_ERROR "${range} Name a supported release with -DCCCL_ASYNC_BASE=DIR.")
+  elseif(NOT is_tested AND CCCL_ASYNC_WARN_UNTESTED_BASE)
+    message(WARNING
+      "${range} It is changed as ${arg_THROUGH} is, which has not been tested. "
+      "-DCCCL_ASYNC_WARN_UNTESTED_BASE=OFF hides this warning.")
   endif()
 endfunction()
 

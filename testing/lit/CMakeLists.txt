@@ -6,6 +6,7 @@ endif()
 
 find_path(TBB_INCLUDE_DIR tbb/parallel_for.h)
 find_library(TBB_LIBRARY tbb)
+set(CCCL_ASYNC_RMM_CMAKE "" CACHE FILEPATH "A CMake that is new enough for RMM's package, whose test needs one.")
 configure_file(lit.site.cfg.in lit.site.cfg @ONLY)
 add_test(NAME lit COMMAND "${LIT_PROGRAM}" --verbose "${CMAKE_CURRENT_BINARY_DIR}")
 set_tests_properties(lit PROPERTIES LABELS lit RUN_SERIAL ON TIMEOUT 900)

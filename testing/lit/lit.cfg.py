@@ -41,6 +41,12 @@ config.substitutions.append(("%{tbb}", shlex.join(tbb)))
 if os.path.exists(paths["tbb_include"]) and os.path.exists(paths["tbb"]):
     config.available_features.add("tbb")
 
+rmm, rmm_logger = (os.path.dirname(paths[name]) for name in ("rmm_include", "rmm_logger_include"))
+config.substitutions += [("%{rmm}", shlex.quote(rmm)), ("%{rmm-logger}", shlex.quote(rmm_logger))]
+config.substitutions.append(("%{rmm-cmake}", shlex.quote(paths["rmm_cmake"])))
+if rmm and rmm_logger and paths["rmm_cmake"] and os.path.exists(f"{rmm}/lib64/rapids/cmake/cccl"):
+    config.available_features.add("rmm-with-cccl")
+
 # Some container images strip it from the toolkit.
 if paths["base_license"]:
     config.available_features.add("base-license")

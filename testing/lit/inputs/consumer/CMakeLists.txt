@@ -3,7 +3,7 @@ project(consumer CXX CUDA)
 
 if(FETCH_FROM)
   include(FetchContent)
-  FetchContent_Declare(CCCL SOURCE_DIR "${FETCH_FROM}")
+  FetchContent_Declare(CCCL GIT_REPOSITORY "${FETCH_FROM}" GIT_TAG main UPDATE_DISCONNECTED ON)
   FetchContent_MakeAvailable(CCCL)
 else()
   find_package(CCCL 3 REQUIRED)
