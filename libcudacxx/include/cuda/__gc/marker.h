@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 #include <vector>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
