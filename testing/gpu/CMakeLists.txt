@@ -25,8 +25,9 @@ add_gpu_tests(gpu_tests ${sources})
 target_link_libraries(gpu_tests PRIVATE runtime_spy)
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 
-append_tests(as_released allocators.cu kernel_memory/arena_test.cu kernel_memory/containers_test.cu
-  kernel_memory/heap_test.cu kernel_memory/host_function_test.cu)
+file(GLOB others CONFIGURE_DEPENDS kernel_memory/*.cu)
+list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")
+append_tests(as_released allocators.cu ${others})
 append_tests(with_checks checked.cu kernel_memory/debug_test.cu kernel_memory/gc_test.cu)
 add_gpu_tests(gpu_kernel_memory_tests ${as_released} ${with_checks})
 target_compile_options(gpu_kernel_memory_tests PRIVATE --extended-lambda)

@@ -3,17 +3,24 @@
 set(CCCL_ASYNC_HOST_SANITIZERS "address,undefined;thread" CACHE STRING
   "The host tests are built once for each of these -fsanitize values. `none` is a plain build.")
 
-append_tests(sources model.cpp fake/*.cpp ../conformance/*.cpp)
-append_tests(sources pool.cpp stream_pool/*.cpp workspace/*.cpp)
-append_tests(sources algorithms.cpp cub/*.cpp thrust/*.cpp)
-append_tests(in_kernels kernel_memory.cpp kernel_memory/*.cpp)
-# Stock Thrust's sequential sort binds a reference to a null policy.
-set_source_files_properties(${in_kernels} PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
+# On its own, since stock Thrust's sequential sort binds a reference to a null policy.
+set(sources kernel_memory/kernel_vector_test.cpp)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
+
+file(GLOB_RECURSE others RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.cpp ../conformance/*.cpp)
+list(REMOVE_ITEM others ${sources})
+foreach(directory IN ITEMS kernel_memory stream_pool thrust)
+  set(group ${others})
+  list(FILTER group INCLUDE REGEX "^${directory}/")
+  list(REMOVE_ITEM others ${group})
+  append_tests(sources ${directory}.cpp ${group})
+endforeach()
+append_tests(sources others.cpp ${others})
 
 foreach(sanitizer IN LISTS CCCL_ASYNC_HOST_SANITIZERS)
   string(REGEX REPLACE ",.*" "" name "${sanitizer}")
   set(target host_tests_${name})
-  add_executable(${target} ${sources} ${in_kernels})
+  add_executable(${target} ${sources})
   target_include_directories(${target} PRIVATE .)
   target_compile_definitions(${target} PRIVATE CCCL_ASYNC_RUNTIME_HEADER="fake/fake_runtime.h")
   target_compile_options(${target} PRIVATE -O1)
