@@ -27,6 +27,11 @@ public:
     {
       range_ = std::make_unique<heap_detail::mapped_range>(home.device, mirror::bytes_for(heap, heap.page_limit),
                                                            heap_detail::memory_side::host);
+      // Only a try shows whether the driver can map the host's memory.
+      if (range_->start() == nullptr || range_->map_first(1) != cudaSuccess)
+      {
+        range_.reset();
+      }
     }
   }
 
@@ -38,8 +43,9 @@ public:
     {
       all_.reserve(all_.size() + 1);
       const std::size_t bytes = mirror::bytes_for(heap_, pages);
-      if (try_to_map(bytes, keep_alive))
+      if (range_)
       {
+        map_first(bytes, keep_alive);
         all_.push_back({range_->start(), range_->start(), pages, nullptr});
       }
       else
@@ -67,31 +73,20 @@ private:
     std::unique_ptr<mapped_buffer> buffer; // Null if it is in the range.
   };
 
-  // The first try, which maps something even for an empty heap, decides whether the driver can.
   template <class KeepAlive>
-  [[nodiscard]] bool try_to_map(std::size_t bytes, KeepAlive keep_alive)
+  void map_first(std::size_t bytes, KeepAlive keep_alive)
   {
     constexpr std::size_t step = std::size_t{1} << 28;
-    cudaError_t status         = range_ && range_->start() != nullptr ? range_->map_first(1) : cudaErrorNotSupported;
-    for (std::size_t end = 0; status == cudaSuccess && end < bytes; keep_alive())
+    for (std::size_t end = 0; end < bytes; keep_alive())
     {
-      end    = (std::min) (end + step, bytes);
-      status = range_->map_first(end);
+      end = (std::min) (end + step, bytes);
+      require_success<bad_alloc>(range_->map_first(end), pinning);
     }
-    if (status != cudaSuccess && all_.empty())
-    {
-      range_.reset();
-    }
-    if (range_)
-    {
-      require_success<bad_alloc>(status, pinning);
-    }
-    return range_ != nullptr;
   }
 
   device_home home_;
   heap_detail::layout heap_;
-  std::unique_ptr<heap_detail::mapped_range> range_;
+  std::unique_ptr<heap_detail::mapped_range> range_; // Null if buffers are registered instead.
   std::vector<entry> all_;
 };
 

@@ -58,8 +58,8 @@ allocate_otherwise(layout heap, std::size_t bytes, std::size_t alignment, bool t
                                                             std::size_t alignment, bool tagged) noexcept
 {
   const unsigned size_class = class_of(heap, bytes, alignment, tagged);
-  void* const small         = size_class != none ? allocate_small(heap, size_class) : nullptr;
-  return small != nullptr ? block{small, class_bytes(size_class)} : allocate_otherwise(heap, bytes, alignment, tagged);
+  void* const slot          = size_class != none ? allocate_small(heap, size_class) : nullptr;
+  return slot != nullptr ? block{slot, class_bytes(size_class)} : allocate_otherwise(heap, bytes, alignment, tagged);
 }
 
 [[nodiscard]] _CCCL_HOST_DEVICE inline bad_free free_block(const layout& heap, void* address,

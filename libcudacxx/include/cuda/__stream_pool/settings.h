@@ -30,7 +30,10 @@ struct pool_settings
 // Null if the variable is unset or blank.
 [[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER const char* value_of(const char* variable) noexcept
 {
+  _CCCL_DIAG_PUSH
+  _CCCL_DIAG_SUPPRESS_MSVC(4996) // It deprecates getenv.
   const char* const value = std::getenv(variable);
+  _CCCL_DIAG_POP
   return value != nullptr && *skip_padding(value) != 0 ? value : nullptr;
 }
 
