@@ -33,15 +33,17 @@ if(CCCL_ASYNC_INSTALL)
   include(cmake/archive.cmake)
 endif()
 
+file(WRITE "${PROJECT_BINARY_DIR}/base-includes.txt" "${CCCL_ASYNC_BASE_INCLUDES}") # For ci/drop_in.py.
+
 option(BUILD_TESTING "Build the tests." ON)
 option(CCCL_ASYNC_BUILD_EXAMPLES "Build the examples." ${BUILD_TESTING})
 option(CCCL_ASYNC_BUILD_BENCHMARKS "Build the benchmarks." ${BUILD_TESTING})
 
 if(BUILD_TESTING OR CCCL_ASYNC_BUILD_EXAMPLES OR CCCL_ASYNC_BUILD_BENCHMARKS)
   include(cmake/development.cmake)
+  enable_testing()
 endif()
 if(BUILD_TESTING)
-  enable_testing()
   add_subdirectory(testing)
 endif()
 if(CCCL_ASYNC_BUILD_EXAMPLES)

@@ -1,7 +1,6 @@
 """Runs clang-tidy on sources, with the flags that a build gives them: tidy.py BUILD_DIRECTORY SOURCE..."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -11,9 +10,10 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from machine import JOBS, ROOT
+
 LIBRARIES = [ROOT / "libcudacxx/include", ROOT / "cub", ROOT / "thrust"]
-OURS = f"^{re.escape(str(ROOT))}/(benchmarks|cub|examples|libcudacxx|testing|thrust)/"
+OURS = f"^{re.escape(str(ROOT))}/(benchmarks|cub|examples|libcudacxx|testing|thrust|upstream)/"
 
 
 def toolkit() -> Path:
@@ -76,7 +76,7 @@ def main() -> int:
             continue
         is_base = re.compile(f"^-I(?!{OURS[1:-1]})").match
         commands.append(command(source, [f"-isystem{flag[2:]}" if is_base(flag) else flag for flag in flags]))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(JOBS) as pool:
         results = list(pool.map(passes, commands))
     return 0 if all(results) else 1
 

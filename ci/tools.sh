@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/.tools
-PATH=$tools/python/bin:$tools/system/usr/bin:$tools/system/bin:$PATH:${CUDA_PATH:-${CUDA_HOME:-/usr/local/cuda}}/bin
+PATH=$tools/python/bin:$tools/system/usr/bin:$tools/system/bin:$tools/actionlint/bin:$PATH:${CUDA_PATH:-${CUDA_HOME:-/usr/local/cuda}}/bin
 export CMAKE_PREFIX_PATH=$tools/system/usr:$tools/system:$tools/rmm/librmm:$tools/rmm/rapids_logger${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 
 fail() {
@@ -49,6 +49,13 @@ unpack_wheels() {
   fi
 }
 
+# install_conda PREFIX PACKAGE...
+install_conda() {
+  local verb=create
+  [[ -d $1/conda-meta ]] && verb=install
+  quietly micromamba "$verb" --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
 # Unpacks a program or library into .tools/system: install_system CONDA_PACKAGES DEBIAN_PACKAGE...
 install_system() {
   local conda_packages apt=$tools/apt
@@ -63,9 +70,7 @@ install_system() {
       dpkg --extract "$archive" "$tools/system"
     done
   elif has micromamba; then
-    local verb=create
-    [[ -d $tools/system/conda-meta ]] && verb=install
-    quietly micromamba "$verb" --yes --prefix "$tools/system" --channel conda-forge "${conda_packages[@]}"
+    install_conda "$tools/system" "${conda_packages[@]}"
   else
     fail "Install ${conda_packages[*]} with your package manager. Neither apt-get nor micromamba is here to do it."
   fi
@@ -81,6 +86,16 @@ need_build_tools() {
   if has ninja; then
     export CMAKE_GENERATOR=Ninja
   fi
+}
+
+need_test_tools() {
+  has ninja || install_python build # The lit tests ask it what it would rebuild.
+  need_build_tools
+  has_package GTest GTest::gmock || install_system "gtest gmock" libgtest-dev libgmock-dev
+  has_package TBB TBB::tbb || install_system tbb-devel libtbb-dev libtbb12 libtbbmalloc2 libtbbbind-2-5
+  install_python test
+  unpack_wheels rmm
+  unpack_wheels rmm-cmake
 }
 
 # Whether CMake finds a package and a target of it: has_package NAME TARGET

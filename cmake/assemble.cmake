@@ -18,6 +18,10 @@ function(cccl_async_supported)
   endif()
 endfunction()
 
+function(cccl_async_topic name)
+  set(topic "${name}" PARENT_SCOPE)
+endfunction()
+
 function(cccl_async_hook path)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "INCLUDE;FROM;THROUGH" "")
   _cccl_async_load_seam(text "${path}" "${arg_FROM}" "${arg_THROUGH}")
@@ -104,10 +108,11 @@ function(_cccl_async_base_in_range out from through)
   endif()
 endfunction()
 
-# Sets `out` to the text so far of a file of the base, or unsets it if the base is out of range.
+# Sets `out` to the text so far of a file of the base, or unsets it if the change does not apply. The series
+# for upstream names the topics that each of its commits has.
 function(_cccl_async_load_seam out path from through)
   _cccl_async_base_in_range(applies "${from}" "${through}")
-  if(NOT applies)
+  if(NOT applies OR (DEFINED CCCL_ASYNC_DETAIL_TOPICS AND NOT topic IN_LIST CCCL_ASYNC_DETAIL_TOPICS))
     unset(${out} PARENT_SCOPE)
   elseif(DEFINED "text/${path}")
     set(${out} "${text/${path}}" PARENT_SCOPE)

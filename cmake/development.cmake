@@ -26,7 +26,8 @@ set(CMAKE_CUDA_USE_RESPONSE_FILE_FOR_INCLUDES OFF) # The linter reads the includ
 if(NOT MSVC)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Werror>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Werror;-Werror=all-warnings>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Werror;-Werror=all-warnings>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-gnu-zero-variadic-macro-arguments>") # Any use of NV_IF_TARGET sets it off.
 endif()
 
 # The unchanged base, for code that runs beside ours.

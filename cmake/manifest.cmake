@@ -4,16 +4,27 @@
 #   insert(FILE BEFORE anchor LINE text)      puts a line above the one line that holds the anchor, or BELOW it
 #   insert(FILE AT anchor LINE text)          breaks that line at the anchor, or AFTER it, and puts ours between
 #   replacement(FILE)                         takes our file of the same name instead
+#   topic(NAME)                               says which commit of upstream/series.toml, if any, takes what follows
 #
 # FROM and THROUGH limit a change to some of the supported versions. With FOLLOWING or PRECEDING, it is that landmark
 # which must match exactly once, and the anchor is the nearest one.
 
 cccl_async_supported(FROM 3.0 THROUGH 3.6)
 
+cccl_async_topic(traits)
+
 # Each library says which tree it came from, so that mixing trees is a compile error.
 cccl_async_hook(cuda/std/detail/__config INCLUDE cuda/__cccl_async/tree_check.h)
 cccl_async_hook(cub/version.cuh INCLUDE cub/detail/cccl_async_tree.cuh)
 cccl_async_hook(thrust/version.h INCLUDE thrust/detail/cccl_async_tree.h)
+
+# Thrust's internal traits get the stream-ordered pair, in the releases that have them.
+cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
+  BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/stream_order/traits_members.h>")
+cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
+  BEFORE "using other" LINE "  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")
+
+cccl_async_topic(attached)
 
 if(CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.2)
   set(policies thrust/system/cuda/detail/par.h)
@@ -27,9 +38,6 @@ endif()
 cccl_async_insert(${policies} BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/system/cuda/detail/nosync_abi.h>")
 cccl_async_insert(${policies} AT "execute_on_stream_nosync_base :" LINE CCCL_ASYNC_DETAIL_ABI_TAG)
 
-# The base's overloads match the policies exactly, so appended ones could not outrank them.
-cccl_async_replacement(thrust/system/cuda/detail/temporary_buffer.h)
-
 # Attached allocators and resources are used in stream order, and may be attached by pointer.
 cccl_async_hook(${policies} INCLUDE thrust/system/cuda/detail/attachments.h)
 
@@ -37,11 +45,12 @@ cccl_async_hook(${policies} INCLUDE thrust/system/cuda/detail/attachments.h)
 cccl_async_insert(${allocate} BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/allocator/refuse_null_buffer.h>")
 cccl_async_insert(${allocate} BEFORE "< cnt" LINE "  detail::refuse_null_buffer<T>(result, cnt);")
 
-# Thrust's internal traits get the stream-ordered pair, in the releases that have them.
-cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
-  BEFORE THRUST_NAMESPACE_BEGIN LINE "#include <thrust/detail/stream_order/traits_members.h>")
-cccl_async_insert(thrust/detail/allocator/allocator_traits.h THROUGH 3.2
-  BEFORE "using other" LINE "  CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")
+cccl_async_topic(pool)
+
+# The base's overloads match the policies exactly, so appended ones could not outrank them.
+cccl_async_replacement(thrust/system/cuda/detail/temporary_buffer.h)
+
+cccl_async_topic(results)
 
 # Calls that return a value take it from pinned memory. At each site one line refuses a capture before the allocation,
 # one moves the result's POINTER to a slot, and two hand the slot to the wait and to the read. INSTEAD is what a graph
@@ -101,6 +110,8 @@ cccl_async_insert(${find} BELOW result_slot.h LINE "#  include <thrust/system/cu
 cccl_async_insert(${find} BEFORE "interval_begin = " LINE "  search_pace<Derived, Size> pace{num_items, interval_size};")
 cccl_async_insert(${find} AFTER "interval_begin + " LINE "      pace.next() *")
 cccl_async_insert(${find} AFTER "interval_begin += " LINE "       pace.current() *")
+
+cccl_async_topic(fork_only)
 
 # A sort that fits one block writes straight back to its input.
 set(sort thrust/system/cuda/detail/sort.h)

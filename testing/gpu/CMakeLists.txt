@@ -10,13 +10,21 @@ function(add_gpu_tests target)
   endforeach()
 endfunction()
 
+option(CCCL_ASYNC_TEST_PER_THREAD_STREAM "Build the GPU tests with the per-thread default stream." OFF)
+set(suffix "")
+if(CCCL_ASYNC_TEST_PER_THREAD_STREAM)
+  add_compile_options(
+    "$<IF:$<COMPILE_LANGUAGE:CUDA>,--default-stream=per-thread,-DCUDA_API_PER_THREAD_DEFAULT_STREAM>")
+  set(suffix _ptsz) # Of the runtime's functions that take a stream.
+endif()
+
 add_library(gpu_test_support STATIC support/gate.cu)
 target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static test_support)
 
 add_library(runtime_spy OBJECT support/runtime_spy.cpp)
 target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
-  LINKER:--wrap=cudaStreamSynchronize,--wrap=cudaMemcpyAsync,--wrap=cudaHostAlloc)
+  LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc)
 
 file(GLOB sources CONFIGURE_DEPENDS thrust/*.cpp workspace/*.cpp)
 append_tests(sources resources.cpp stream_pool/*.cpp ../conformance/*.cpp support/device_platform.cpp)
@@ -33,34 +41,10 @@ add_gpu_tests(gpu_kernel_memory_tests ${as_released} ${with_checks})
 target_compile_options(gpu_kernel_memory_tests PRIVATE --extended-lambda)
 set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 
-# Without inlining, so that inline functions are left for the linker to mix up.
-function(add_scan_unit name kind headers)
-  add_library(${name} ${kind} linking/scan_unit.cu)
-  target_compile_definitions(${name} PRIVATE UNIT_NAME=${name})
-  target_compile_options(${name} PRIVATE -Xcompiler=-fno-inline ${ARGN})
-  target_link_libraries(${name} PRIVATE ${headers})
-endfunction()
-
-add_scan_unit(scan_with_stock OBJECT stock_cccl)
-add_scan_unit(scan_with_ours OBJECT CCCL::CCCL)
-add_scan_unit(scan_with_per_thread_stream OBJECT CCCL::CCCL --default-stream=per-thread)
-add_scan_unit(scan_in_first_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
-add_scan_unit(scan_in_second_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
-
-add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
-target_link_libraries(gpu_linking_tests PRIVATE
-  scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)
-
-# Without unique symbols, which would keep the second in memory.
-add_scan_unit(scan_in_plugin MODULE CCCL::CCCL)
-add_scan_unit(scan_in_unloadable_plugin MODULE CCCL::CCCL -Xcompiler=$<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
-add_gpu_tests(gpu_plugin_tests linking/plugin_test.cpp)
-add_dependencies(gpu_plugin_tests scan_in_plugin scan_in_unloadable_plugin)
-set_target_properties(gpu_plugin_tests PROPERTIES BUILD_RPATH "$ORIGIN")
-target_link_libraries(gpu_plugin_tests PRIVATE ${CMAKE_DL_LIBS})
-
-add_gpu_tests(gpu_per_thread_tests linking/per_thread_test.cpp)
-target_link_libraries(gpu_per_thread_tests PRIVATE scan_with_per_thread_stream)
+# These choose each unit's default stream themselves.
+if(NOT CCCL_ASYNC_TEST_PER_THREAD_STREAM)
+  include(linking/programs.cmake)
+endif()
 
 # The docs' table is compiled in, so that the test checks the text that users read.
 set(table "${PROJECT_SOURCE_DIR}/docs/blocking.md")
@@ -71,6 +55,10 @@ file(CONFIGURE OUTPUT generated/blocking_table.h @ONLY
 add_gpu_tests(gpu_blocking_tests blocking/blocking_test.cpp blocking/cases_with_result.cu blocking/cases_without_result.cu)
 target_link_libraries(gpu_blocking_tests PRIVATE runtime_spy)
 target_include_directories(gpu_blocking_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+append_tests(series upstream.cu "${PROJECT_SOURCE_DIR}/upstream/tests/*.cu")
+add_gpu_tests(gpu_upstream_tests ${series})
+target_include_directories(gpu_upstream_tests PRIVATE "${PROJECT_SOURCE_DIR}/upstream/harness")
 
 # RMM is compiled on our tree, with RAPIDS' settings.
 if(TARGET installed_rmm AND CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.1)

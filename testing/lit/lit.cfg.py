@@ -19,12 +19,16 @@ config.test_source_root = os.path.dirname(__file__)
 config.suffixes = [".cpp", ".cu", ".test"]
 config.excludes = ["inputs"]
 config.environment |= {"CUDACXX": paths["nvcc"], "CXX": paths["cxx"], "CUDAARCHS": "75-virtual"}
+config.environment |= {name: os.environ[name] for name in ["CUDA_VISIBLE_DEVICES"] if name in os.environ}
+config.environment |= {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 config.substitutions += [
     ("%{cxx}", f"{host_compiler} -I{tree}"),
     ("%{bare-cxx}", host_compiler),
     ("%{nvcc}", f"{nvcc} -std=c++17 -arch=compute_75 -Werror=all-warnings -I{tree}"),
     ("%{bare-nvcc}", nvcc),
     ("%{cmake}", cmake),
+    ("%{example}", """sh -c '"$0" || test $? = 77'"""),  # The status of an example that finds no GPU.
+    ("%{git}", "git -c commit.gpgSign=false"),
     ("%{python}", shlex.quote(sys.executable)),
     ("%{source}", source),
     ("%{tree}", tree),

@@ -75,7 +75,7 @@ protected:
     const std::map<std::string, claim> claims = documented();
     const arrays data;
     device_backend memory;
-    const call_setting setting{kind, kind == policy_kind::bare ? cudaStreamLegacy : stream, &memory, &data};
+    const call_setting setting{kind, kind == policy_kind::bare ? default_handle() : stream, &memory, &data};
     for (const algorithm_case& subject : cases)
     {
       SCOPED_TRACE(subject.name);

@@ -22,6 +22,14 @@ namespace test
 
 using ::testing::HasSubstr;
 
+// Whether these tests were built with the per-thread default stream.
+inline constexpr bool per_thread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT;
+
+inline cudaStream_t default_handle()
+{
+  return per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
 inline int device_count()
 {
   int devices = 0;

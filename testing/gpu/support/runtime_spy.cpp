@@ -31,14 +31,18 @@ runtime_spy::~runtime_spy()
 
 } // namespace test
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
+// The linker's names. With the per-thread default stream, the runtime's own are macros, which must expand first.
+#define JOINED(prefix, name) prefix##name
+#define REAL(name) JOINED(__real_, name)
+#define WRAP(name) JOINED(__wrap_, name)
+
 extern "C" {
 
-decltype(cudaStreamSynchronize) __real_cudaStreamSynchronize;
-decltype(cudaMemcpyAsync) __real_cudaMemcpyAsync;
-decltype(cudaHostAlloc) __real_cudaHostAlloc;
+decltype(cudaStreamSynchronize) REAL(cudaStreamSynchronize);
+decltype(cudaMemcpyAsync) REAL(cudaMemcpyAsync);
+decltype(cudaHostAlloc) REAL(cudaHostAlloc);
 
-cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t stream)
+cudaError_t WRAP(cudaStreamSynchronize)(cudaStream_t stream)
 {
   if (test::runtime_spy* const spy = test::active)
   {
@@ -48,27 +52,26 @@ cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t stream)
       return cudaErrorUnknown;
     }
   }
-  return __real_cudaStreamSynchronize(stream);
+  return REAL(cudaStreamSynchronize)(stream);
 }
 
-cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
+cudaError_t WRAP(cudaMemcpyAsync)(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
 {
   if (test::runtime_spy* const spy = test::active)
   {
     ++spy->copies;
     spy->copies_to_pageable_memory += test::is_pageable(to) ? 1 : 0;
   }
-  return __real_cudaMemcpyAsync(to, from, bytes, kind, stream);
+  return REAL(cudaMemcpyAsync)(to, from, bytes, kind, stream);
 }
 
-cudaError_t __wrap_cudaHostAlloc(void** address, size_t bytes, unsigned flags)
+cudaError_t WRAP(cudaHostAlloc)(void** address, size_t bytes, unsigned flags)
 {
   if (test::runtime_spy* const spy = test::active)
   {
     ++spy->pinned_allocations;
     flags = spy->refuses_pinned_memory ? ~0U : flags; // So that the runtime itself fails, and leaves its error behind.
   }
-  return __real_cudaHostAlloc(address, bytes, flags);
+  return REAL(cudaHostAlloc)(address, bytes, flags);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)

@@ -68,13 +68,15 @@ counts steps_behind_a_gate(const Policy& policy, cudaStream_t stream)
 TEST_F(Results, EveryFormOfThePolicyWaitsOnceAndCopiesNothing)
 {
   device_backend memory;
-  EXPECT_EQ(steps_behind_a_gate(par_nosync, cudaStreamLegacy), once);
+  EXPECT_EQ(steps_behind_a_gate(par_nosync, default_handle()), once);
   EXPECT_EQ(steps_behind_a_gate(par_nosync(synchronous_allocator{memory}).on(stream), stream), once);
   EXPECT_EQ(steps_behind_a_gate(opted_in{}.on(stream), stream), once);
-  for (cudaStream_t on : {stream, cudaStream_t{}, cudaStreamPerThread})
+  for (cudaStream_t on : {stream, cudaStreamLegacy, cudaStreamPerThread})
   {
     EXPECT_EQ(steps_behind_a_gate(par_nosync.on(on), on), once);
   }
+  // In a program with per-thread streams, stream 0 may mean either, and only a copy orders both.
+  EXPECT_EQ(steps_behind_a_gate(par_nosync.on(nullptr), nullptr), (per_thread ? counts{1, 1} : once));
 }
 
 struct derived : thrust::cuda_cub::execute_on_stream_nosync_base<derived>

@@ -140,7 +140,7 @@ TEST_F(StreamVector, TakesHostAndDeviceRanges)
   EXPECT_TRUE(ints(list.end(), list.end(), stream).to_host().empty());
   EXPECT_EQ(ints(5, thrust::cuda::no_init, stream).size(), 5);
   EXPECT_FALSE(stream_vector<bool>(2, stream)[1]);
-  EXPECT_EQ(ints{}.stream(), cudaStreamLegacy);
+  EXPECT_EQ(ints{}.stream(), default_handle());
 }
 
 TEST_F(StreamVector, BadInputThrowsAndLosesNothing)

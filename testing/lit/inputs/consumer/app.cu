@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Builds only if all three libraries come from cccl-async's tree.
+// The main example, which here builds only if all three libraries come from cccl-async's tree.
 
-#include <cub/version.cuh>
+#include "../../../../examples/time_step.cu" // NOLINT(bugprone-suspicious-include)
 
-#include <thrust/version.h>
-
-#include <cuda/stream_pool>
-
-#ifndef CCCL_ASYNC_DETAIL_THRUST
-#  error "This is not cccl-async's Thrust."
+#ifndef CCCL_ASYNC_VERSION
+#  error "The toolkit's own headers won."
 #endif
-
-int main()
-{
-  return CCCL_ASYNC_VERSION > 0 ? 0 : 1;
-}

@@ -1,0 +1,128 @@
+"""Builds and tests cells of ci/matrix.toml, and says which were run, only compiled, or skipped."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import machine
+from cells import MODES, Cell, all_cells, cell_named
+
+JOBS = str(machine.JOBS)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    reason: str
+
+
+def build(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> None:
+    nvcc = machine.nvcc_of(cell)
+    settings = {
+        "BUILD_TESTING": "ON",
+        "CCCL_ASYNC_BASE": machine.base_of(cell) or "",
+        "CCCL_ASYNC_BUILD_EXAMPLES": "ON",
+        "CCCL_ASYNC_MERGE_TESTS": "ON",
+        "CCCL_ASYNC_RMM_CMAKE": machine.TOOLS / "rmm-cmake/cmake/data/bin/cmake",
+        "CCCL_ASYNC_TEST_PER_THREAD_STREAM": "ON" if cell.default_stream == "per-thread" else "OFF",
+        "CMAKE_CUDA_ARCHITECTURES": machine.architectures_of(cell, nvcc, gpus),
+        "CMAKE_CUDA_COMPILER": nvcc,
+        "CMAKE_CUDA_HOST_COMPILER": cell.host_compiler,
+        "CMAKE_CUDA_STANDARD": cell.standard,
+        "CMAKE_CXX_COMPILER": cell.host_compiler,
+        "CMAKE_CXX_STANDARD": cell.standard,
+    }
+    options = [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
+    machine.output_of("cmake", "-G", "Ninja", "-S", machine.ROOT, "-B", directory, *options)
+    subprocess.run(["cmake", "--build", directory, "--parallel", JOBS, "--target", *cell.contents.targets], check=True)
+
+
+def built_architectures(directory: Path) -> str:
+    cache = (directory / "CMakeCache.txt").read_text(encoding="utf-8").splitlines()
+    return next(line for line in cache if line.startswith("CMAKE_CUDA_ARCHITECTURES:")).partition("=")[2]
+
+
+def test(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> Counter[tuple[bool, str]]:
+    """Counts the tests by whether they need a GPU, and by their status. They see only the GPUs given."""
+    report = directory / "tests.xml"
+    report.unlink(missing_ok=True)
+    left_out = ["_NOT_BUILT", *(rf"^gpu\.{MODES[mode]}\." for mode in MODES if mode not in cell.modes)]
+    selection = ["--tests-regex", cell.contents.tests, "--exclude-regex", "|".join(left_out), "--no-tests=error"]
+    command = ["ctest", "--test-dir", directory, "--parallel", JOBS, "--output-on-failure", "--output-junit", report]
+    devices = {"CUDA_VISIBLE_DEVICES": ",".join(gpu.uuid for gpu in gpus) or "-1"}
+    subprocess.run([*map(str, command), *selection], env=os.environ | cell.contents.environment | devices, check=True)
+    cases = ElementTree.parse(report).iter("testcase")
+    return Counter((case.attrib["name"].startswith("gpu."), case.attrib["status"]) for case in cases)
+
+
+def run(cell: Cell, builds: bool) -> Outcome:
+    directory = machine.ROOT / "build-matrix" / cell.name
+    gpus = machine.visible_gpus()
+    if builds:
+        if lack := machine.why_not_built(cell):
+            return Outcome("skipped", lack)
+        build(cell, directory, gpus)
+    elif not directory.exists():
+        return Outcome("skipped", "not built")
+
+    lack = machine.why_not_run(cell, built_architectures(directory), gpus)
+    counts = test(cell, directory, [] if lack else gpus[: cell.gpus])
+    others = f"{counts[False, 'run']} others passed"
+    if lack:
+        return Outcome("compiled", f"{lack}: {counts[True, 'notrun']} GPU tests skipped, {others}")
+    if counts[True, "run"] == 0:
+        return Outcome("FAILED", "nvidia-smi shows a GPU, but every GPU test skipped itself")
+    return Outcome("run", f"{counts[True, 'run']} GPU tests passed, {counts[True, 'notrun']} skipped, {others}")
+
+
+def run_or_fail(cell: Cell, builds: bool) -> Outcome:
+    try:
+        return run(cell, builds)
+    except subprocess.CalledProcessError as error:
+        print(error.stdout or "", error.stderr or "", flush=True)
+        return Outcome("FAILED", f"{' '.join(map(str, error.cmd[:2]))} exited with status {error.returncode}")
+    except OSError as error:
+        return Outcome("FAILED", str(error))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="ci/matrix", description=__doc__)
+    parser.add_argument("cells", nargs="*", metavar="CELL[:SUITE]", help="by default, all")
+    parser.add_argument("--list", action="store_true", help="describe the cells, and run none")
+    parser.add_argument("--json", action="store_true", help="print the cells as jobs for the GitHub workflow")
+    parser.add_argument("--no-build", action="store_true", help="test a build-matrix/ made at this path elsewhere")
+    parser.add_argument("--must-run", action="store_true", help="fail if a cell is skipped or only compiled")
+    arguments = parser.parse_args()
+    try:
+        cells = [cell_named(request) for request in arguments.cells] or all_cells()
+    except ValueError as error:
+        parser.error(str(error))
+
+    width = max(len(cell.name) for cell in cells)
+    if arguments.list:
+        print("\n".join(f"{cell.name:{width}}  {cell.describe()}" for cell in cells))
+        return 0
+    if arguments.json:
+        print(json.dumps([{"cell": cell.name, "labels": cell.labels} for cell in cells]))
+        return 0
+
+    summary, verdicts = [], set()
+    for cell in cells:
+        print(f"\n== {cell.name}: {cell.describe()}", flush=True)
+        start = time.monotonic()
+        outcome = run_or_fail(cell, not arguments.no_build)
+        verdicts.add(outcome.verdict)
+        summary.append(f"{cell.name:{width}}  {outcome.verdict:8}  {time.monotonic() - start:4.0f} s  {outcome.reason}")
+    print("", *summary, sep="\n")
+    return int("FAILED" in verdicts or (arguments.must_run and verdicts != {"run"}))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// par_nosync uses an attached allocator in stream order, and par uses it as before.
+
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/scan.h>
+
+#include <unittest/unittest.h>
+
+#include <new>
+#include <string>
+
+namespace
+{
+
+// Lends one block, and notes each call.
+struct lending_allocator
+{
+  using value_type = char;
+
+  char* allocate(std::size_t /*count*/)
+  {
+    calls += "allocate ";
+    return block;
+  }
+
+  void deallocate(char* /*address*/, std::size_t /*count*/)
+  {
+    calls += "deallocate";
+  }
+
+  char* allocate_async(std::size_t /*count*/, cudaStream_t stream)
+  {
+    calls += stream == cudaStreamPerThread ? "allocate_async " : "another stream ";
+    return block;
+  }
+
+  void deallocate_async(char* /*address*/, std::size_t /*count*/, cudaStream_t stream)
+  {
+    calls += stream == cudaStreamPerThread ? "deallocate_async" : "another stream";
+  }
+
+  char* block;
+  std::string calls;
+};
+
+template <class Policy>
+void expect_calls_of_a_scan(const Policy& policy, const std::string& expected)
+{
+  thrust::device_vector<char> storage(1 << 20);
+  thrust::device_vector<int> values(1000, 1);
+  lending_allocator allocator{thrust::raw_pointer_cast(storage.data()), {}};
+
+  thrust::inclusive_scan(policy(allocator).on(cudaStreamPerThread), values.begin(), values.end(), values.begin());
+  ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 1000);
+  ASSERT_EQUAL(allocator.calls, expected);
+}
+
+} // namespace
+
+void TestNosyncGivesAnAttachedAllocatorItsStream()
+{
+  expect_calls_of_a_scan(thrust::cuda::par_nosync, "allocate_async deallocate_async");
+}
+DECLARE_UNITTEST(TestNosyncGivesAnAttachedAllocatorItsStream);
+
+void TestParUsesAnAttachedAllocatorAsBefore()
+{
+  expect_calls_of_a_scan(thrust::cuda::par, "allocate deallocate");
+}
+DECLARE_UNITTEST(TestParUsesAnAttachedAllocatorAsBefore);
+
+void TestNullStorageThrowsBeforeALaunch()
+{
+  thrust::device_vector<int> values(1000, 1);
+  lending_allocator allocator{nullptr, {}};
+  const auto policy = thrust::cuda::par_nosync(allocator);
+
+  ASSERT_THROWS(thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin()), std::bad_alloc);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 1);
+}
+DECLARE_UNITTEST(TestNullStorageThrowsBeforeALaunch);
