@@ -25,17 +25,18 @@ class Side:
     directory: Path
     compiler: list[str]
 
-    def output(self, source: Path) -> Path:
-        return self.directory / source.relative_to(source.anchor).with_name(f"{source.name}.out")
+    def output(self, source: Path, suffix: str = ".out") -> Path:
+        return self.directory / source.relative_to(source.anchor).with_name(f"{source.name}{suffix}")
 
     def log(self, source: Path) -> Path:
-        return self.output(source).with_suffix(".log")
+        return self.output(source, ".log")
 
-    def compile(self, source: Path, *arguments: str | Path) -> bool:
-        self.output(source).parent.mkdir(parents=True, exist_ok=True)
-        self.output(source).unlink(missing_ok=True)
+    def compile(self, source: Path, suffix: str, *arguments: str | Path) -> bool:
+        output = self.output(source, suffix)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.unlink(missing_ok=True)
         with self.log(source).open("w") as log:
-            command = [*self.compiler, source, *arguments, "-o", self.output(source)]
+            command = [*self.compiler, source, *arguments, "-o", output]
             return subprocess.run(list(map(str, command)), stdout=log, stderr=log, check=False).returncode == 0
 
     def outcome(self, test: Path, runs: bool, timeout: float) -> str:
@@ -45,17 +46,28 @@ class Side:
             return BUILT
         with self.log(test).open("a") as log:
             try:
-                status = subprocess.run(self.output(test), stdout=log, stderr=log, timeout=timeout, check=False)
+                status = subprocess.run(
+                    self.output(test), stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=timeout, check=False
+                )
             except subprocess.TimeoutExpired:
                 return "times out"
         return PASSES if status.returncode == 0 else f"exits with {status.returncode}"
 
 
-def sources_in(paths: list[Path], pattern: str) -> list[Path]:
+def absolute(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def existing(text: str) -> Path:
+    if not absolute(text).exists():
+        raise argparse.ArgumentTypeError(f"{text} does not exist")
+    return absolute(text)
+
+
+def sources_in(paths: list[Path]) -> list[Path]:
     found: list[Path] = []
-    for path in (given.expanduser().resolve() for given in paths):
-        sources = sorted(path.glob(pattern)) if path.is_dir() else [path] * path.is_file()
-        found += sources or sys.exit(f"{path} is neither a source nor a directory with .cu files.")
+    for path in paths:
+        found += (sorted(path.glob("*.cu")) if path.is_dir() else [path]) or sys.exit(f"{path} has no .cu files.")
     return list(dict.fromkeys(found))
 
 
@@ -73,22 +85,24 @@ def include_flags(base: str, build: Path) -> dict[str, list[str]]:
 def build_all(side: Side, harness: list[Path], tests: list[Path]) -> None:
     print(f"Building {len(tests)} programs on {side.name}", flush=True)
     with ThreadPoolExecutor(JOBS) as pool:
-        for source, built in zip(harness, pool.map(lambda source: side.compile(source, "-c"), harness), strict=True):
+        for source, built in zip(
+            harness, pool.map(lambda source: side.compile(source, ".o", "-c"), harness), strict=True
+        ):
             if not built:
                 sys.exit(f"The harness does not build on {side.name}: see {side.log(source)}")
-        objects = [f"-Xlinker={side.output(source)}" for source in harness]
-        list(pool.map(lambda test: side.compile(test, *objects), tests))
+        objects = [side.output(source, ".o") for source in harness]
+        list(pool.map(lambda test: side.compile(test, ".out", *objects), tests))
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("tests", nargs="+", type=Path, metavar="TEST", help="a program's source, or a directory of such .cu files")
-    add("--base", type=Path, help="the stock CCCL: a prefix, an include directory or a checkout (default: nvcc's)")
-    add("--harness", type=Path, help="a directory of headers, and of .cu files that every test is linked with")
+    add("tests", nargs="+", type=existing, metavar="TEST", help="a program's source, or a directory of such .cu files")
+    add("--base", type=existing, help="the stock CCCL: a prefix, an include directory or a checkout (default: nvcc's)")
+    add("--harness", type=existing, help="a directory of headers, and of .cu files that every test is linked with")
     add("--flags", default="", help="more for nvcc, as in --flags='-DA -rdc=true'")
     add("--timeout", type=float, default=600, help="seconds for each program (default: %(default)s)")
-    add("--build", type=Path, default=ROOT / "build-drop-in", help="where programs and logs go")
+    add("--build", type=absolute, default=ROOT / "build-drop-in", help="where programs and logs go")
     add("--no-build", action="store_true", help="run the programs that are there")
     add("--no-gpu", action="store_true", help="the programs need none, so run them without one too")
     return parser.parse_args()
@@ -96,13 +110,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    build, gpus = arguments.build.resolve(), visible_gpus()
-    tests = sources_in(arguments.tests, "*.cu")
-    harness = sources_in([arguments.harness], "**/*.cu") if arguments.harness else []
+    build, gpus = arguments.build, visible_gpus()
+    tests = sources_in(arguments.tests)
+    harness = sorted(arguments.harness.rglob("*.cu")) if arguments.harness else []
     flags = ["-std=c++17", "--extended-lambda", *shlex.split(arguments.flags)]
-    flags += [f"-I{arguments.harness.resolve().parent}"] if arguments.harness else []
+    flags += [f"-I{arguments.harness.parent}"] if arguments.harness else []
     flags += [f"-arch=sm_{gpus[0].architecture}"] if gpus and "-arch" not in arguments.flags else []
-    base = str(arguments.base.expanduser().resolve()) if arguments.base else ""
+    base = str(arguments.base or "")
     includes = {"stock": [], "ours": []} if arguments.no_build else include_flags(base, build / "assembly")
     sides = [
         Side(name, build / name, [os.environ.get("CUDACXX", "nvcc"), *includes[name], *flags]) for name in includes

@@ -2,10 +2,10 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from cells import MATRIX, Cell
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
+RECEIPT = "packages.txt"
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -34,7 +35,10 @@ def visible_gpus() -> list[Gpu]:
     try:
         rows = [line.split(", ") for line in output_of("nvidia-smi", *query).splitlines()]
         return [Gpu(uuid, int(capability.replace(".", ""))) for uuid, capability in rows]
-    except (OSError, ValueError, subprocess.CalledProcessError):
+    except FileNotFoundError:
+        return []
+    except (ValueError, subprocess.CalledProcessError) as error:
+        print(f"nvidia-smi failed, so no GPU is used: {getattr(error, 'stdout', error)}", file=sys.stderr)
         return []
 
 
@@ -43,7 +47,7 @@ def why_not_built(cell: Cell) -> str | None:
         return f"needs {cell.system}"
     if not shutil.which(cell.host_compiler):
         return f"needs {cell.host_compiler}"
-    if cell.nvcc != "installed" and not (TOOLS / f"cuda-{cell.nvcc}").exists() and not shutil.which("micromamba"):
+    if cell.nvcc != "installed" and not is_installed(*compiler_of(cell)) and not shutil.which("micromamba"):
         return f"needs micromamba, to install nvcc {cell.nvcc}"
     return None
 
@@ -71,28 +75,39 @@ def architectures_of(cell: Cell, nvcc: Path, gpus: list[Gpu]) -> str:
     """In CMake's spelling."""
     if cell.architectures == "native":
         native = ";".join(sorted({f"{gpu.architecture}-real" for gpu in gpus}))
-        return os.environ.get("CUDAARCHS") or native or "75-virtual"
+        chosen = os.environ.get("CUDAARCHS") or native or "75-virtual"
+        if not re.fullmatch(r"all|(\d+(-real|-virtual)?(;|$))+", chosen):
+            raise ValueError(f'CUDAARCHS is "{chosen}", but must be "all" or a list such as "80-virtual;90-real".')
+        return chosen
     if cell.architectures == "newest":
         return f"{max(int(name.split('_')[1]) for name in output_of(nvcc, '--list-gpu-arch').split())}-real"
     return cell.architectures
 
 
-def installed(directory: Path, packages: list[str], install: Callable[[], str]) -> Path:
-    """Installs again if the packages have changed, or the last try was cut short."""
-    receipt = directory / "packages.txt"
-    if not receipt.exists() or receipt.read_text(encoding="utf-8").split() != packages:
+def is_installed(directory: Path, packages: list[str]) -> bool:
+    """Not if the packages have changed, or the last try was cut short."""
+    receipt = directory / RECEIPT
+    return receipt.exists() and receipt.read_text(encoding="utf-8").split() == packages
+
+
+def installed(directory: Path, packages: list[str], installer: list[str]) -> Path:
+    if not is_installed(directory, packages):
         shutil.rmtree(directory, ignore_errors=True)
-        install()
-        receipt.write_text("\n".join(packages), encoding="utf-8")
+        output_of(*installer, *packages)
+        (directory / RECEIPT).write_text("\n".join(packages), encoding="utf-8")
     return directory
+
+
+def compiler_of(cell: Cell) -> tuple[Path, list[str]]:
+    return TOOLS / f"cuda-{cell.nvcc}", MATRIX["compilers"][cell.nvcc]
 
 
 def nvcc_of(cell: Cell) -> Path:
     if cell.nvcc == "installed":
         return Path(shutil.which("nvcc") or "nvcc")
-    prefix, packages = TOOLS / f"cuda-{cell.nvcc}", MATRIX["compilers"][cell.nvcc]
+    prefix, packages = compiler_of(cell)
     create = ["micromamba", "create", "--yes", "--override-channels", "--channel=conda-forge", f"--prefix={prefix}"]
-    return installed(prefix, packages, lambda: output_of(*create, *packages)) / "bin/nvcc"
+    return installed(prefix, packages, create) / "bin/nvcc"
 
 
 def base_of(cell: Cell) -> Path | None:
@@ -100,5 +115,5 @@ def base_of(cell: Cell) -> Path | None:
     if cell.base == "toolkit":
         return None
     target, wheel = TOOLS / f"cccl-{cell.base}", MATRIX["bases"][cell.base]
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", f"--target={target}", wheel]
-    return next(installed(target, [wheel], lambda: output_of(*install)).rglob("thrust/version.h")).parent.parent
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", f"--target={target}"]
+    return next(installed(target, [wheel], install).rglob("thrust/version.h")).parent.parent

@@ -15,6 +15,7 @@ import machine
 from cells import MODES, Cell, all_cells, cell_named
 
 JOBS = str(machine.JOBS)
+RECEIPT = "built-suite.txt"
 
 
 @dataclass(frozen=True)
@@ -23,30 +24,44 @@ class Outcome:
     reason: str
 
 
-def build(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> None:
-    nvcc = machine.nvcc_of(cell)
+def cmake_options(cell: Cell, gpus: list[machine.Gpu]) -> list[str]:
+    nvcc, base = machine.nvcc_of(cell), machine.base_of(cell)
     settings = {
         "BUILD_TESTING": "ON",
-        "CCCL_ASYNC_BASE": machine.base_of(cell) or "",
+        "CCCL_ASYNC_BASE": base.as_posix() if base else "",
         "CCCL_ASYNC_BUILD_EXAMPLES": "ON",
         "CCCL_ASYNC_MERGE_TESTS": "ON",
-        "CCCL_ASYNC_RMM_CMAKE": machine.TOOLS / "rmm-cmake/cmake/data/bin/cmake",
+        "CCCL_ASYNC_RMM_CMAKE": (machine.TOOLS / "rmm-cmake/cmake/data/bin/cmake").as_posix(),
         "CCCL_ASYNC_TEST_PER_THREAD_STREAM": "ON" if cell.default_stream == "per-thread" else "OFF",
         "CMAKE_CUDA_ARCHITECTURES": machine.architectures_of(cell, nvcc, gpus),
-        "CMAKE_CUDA_COMPILER": nvcc,
+        "CMAKE_CUDA_COMPILER": nvcc.as_posix(),
         "CMAKE_CUDA_HOST_COMPILER": cell.host_compiler,
         "CMAKE_CUDA_STANDARD": cell.standard,
         "CMAKE_CXX_COMPILER": cell.host_compiler,
         "CMAKE_CXX_STANDARD": cell.standard,
     }
-    options = [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
+    return [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
+
+
+def build(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> None:
+    """Leaves only this suite's programs, and a receipt once they are all there."""
+    options = cmake_options(cell, gpus)
+    given, receipt = directory / "options.txt", directory / RECEIPT
+    directory.mkdir(parents=True, exist_ok=True)
+    for stale in [receipt, *directory.glob("testing/gpu/gpu_*tests"), *directory.glob("testing/host/host_tests_*")]:
+        if not stale.name.endswith(".cmake"):
+            stale.unlink(missing_ok=True)
+    if not given.exists() or given.read_text(encoding="utf-8").splitlines() != options:
+        (directory / "CMakeCache.txt").unlink(missing_ok=True)  # It would keep the options that are no longer given.
     machine.output_of("cmake", "-G", "Ninja", "-S", machine.ROOT, "-B", directory, *options)
+    given.write_text("\n".join(options), encoding="utf-8")
     subprocess.run(["cmake", "--build", directory, "--parallel", JOBS, "--target", *cell.contents.targets], check=True)
+    receipt.write_text(cell.suite, encoding="utf-8")
 
 
 def built_architectures(directory: Path) -> str:
-    cache = (directory / "CMakeCache.txt").read_text(encoding="utf-8").splitlines()
-    return next(line for line in cache if line.startswith("CMAKE_CUDA_ARCHITECTURES:")).partition("=")[2]
+    options = (directory / "options.txt").read_text(encoding="utf-8").splitlines()
+    return next(line for line in options if line.startswith("-DCMAKE_CUDA_ARCHITECTURES=")).partition("=")[2]
 
 
 def test(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> Counter[tuple[bool, str]]:
@@ -69,8 +84,8 @@ def run(cell: Cell, builds: bool) -> Outcome:
         if lack := machine.why_not_built(cell):
             return Outcome("skipped", lack)
         build(cell, directory, gpus)
-    elif not directory.exists():
-        return Outcome("skipped", "not built")
+    elif not (directory / RECEIPT).exists() or (directory / RECEIPT).read_text(encoding="utf-8") != cell.suite:
+        return Outcome("skipped", f"its suite {cell.suite} has not been built")
 
     lack = machine.why_not_run(cell, built_architectures(directory), gpus)
     counts = test(cell, directory, [] if lack else gpus[: cell.gpus])
@@ -88,13 +103,15 @@ def run_or_fail(cell: Cell, builds: bool) -> Outcome:
     except subprocess.CalledProcessError as error:
         print(error.stdout or "", error.stderr or "", flush=True)
         return Outcome("FAILED", f"{' '.join(map(str, error.cmd[:2]))} exited with status {error.returncode}")
-    except OSError as error:
+    except (OSError, ValueError) as error:
         return Outcome("FAILED", str(error))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="ci/matrix", description=__doc__)
-    parser.add_argument("cells", nargs="*", metavar="CELL[:SUITE]", help="by default, all")
+    parser.add_argument(
+        "cells", nargs="*", metavar="CELL[:SUITE]", help="by default, all. One that is named may not be skipped."
+    )
     parser.add_argument("--list", action="store_true", help="describe the cells, and run none")
     parser.add_argument("--json", action="store_true", help="print the cells as jobs for the GitHub workflow")
     parser.add_argument("--no-build", action="store_true", help="test a build-matrix/ made at this path elsewhere")
@@ -121,7 +138,8 @@ def main() -> int:
         verdicts.add(outcome.verdict)
         summary.append(f"{cell.name:{width}}  {outcome.verdict:8}  {time.monotonic() - start:4.0f} s  {outcome.reason}")
     print("", *summary, sep="\n")
-    return int("FAILED" in verdicts or (arguments.must_run and verdicts != {"run"}))
+    accepted = {"run"} if arguments.must_run else {"run", "compiled", *([] if arguments.cells else ["skipped"])}
+    return int(not verdicts <= accepted)
 
 
 if __name__ == "__main__":

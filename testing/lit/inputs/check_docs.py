@@ -26,7 +26,9 @@ for page in [*source.glob("*.md"), *source.glob("docs/*.md")]:
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.S)
     for path, section in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
-        titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if section and target.exists() else []
+        titles = (
+            re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if section and target.exists() else []
+        )
         anchors = ["", *(re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in titles)]
         if not target.exists() or section not in anchors:
             faults.append(f"{page.name}: {path}#{section}")

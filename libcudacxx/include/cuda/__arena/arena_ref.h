@@ -11,6 +11,8 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
+class arena;
+
 // Lies just before the blocks. All relaxed: no block changes hands before a reset, which the stream orders.
 struct arena_state
 {

@@ -34,7 +34,7 @@ public:
       , memory_(initial_bytes, max_bytes, heap_detail::growing::inside_kernels)
       , state_(allocate_for_any_stream(home(), sizeof(state) + root_bytes(), alignof(state)))
       , roots_(home(), root_bytes(), making)
-      , mirrors_(home(), layout(), memory_.capacity() < max_capacity())
+      , mirrors_(home(), layout(), memory_.last_growth().end_page, memory_.capacity() < max_capacity())
       , first_mirror_(mirrors_.with_room_for(memory_.last_growth().end_page, [] {}))
       , server_([this](host_request request) { return answer(request); }, options.deadline)
   {

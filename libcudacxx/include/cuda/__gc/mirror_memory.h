@@ -19,7 +19,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 class mirror_memory
 {
 public:
-  mirror_memory(const device_home& home, const heap_detail::layout& heap, bool grows)
+  mirror_memory(const device_home& home, const heap_detail::layout& heap, unsigned first_pages, bool grows)
       : home_(home)
       , heap_(heap)
   {
@@ -27,8 +27,9 @@ public:
     {
       range_ = std::make_unique<heap_detail::mapped_range>(home.device, mirror::bytes_for(heap, heap.page_limit),
                                                            heap_detail::memory_side::host);
-      // Only a try shows whether the driver can map the host's memory.
-      if (range_->start() == nullptr || range_->map_first(1) != cudaSuccess)
+      // Only a try shows whether the driver can map the host's memory, so it maps something even for an empty heap.
+      const std::size_t first_bytes = (std::max) (mirror::bytes_for(heap, first_pages), std::size_t{1});
+      if (range_->start() == nullptr || range_->map_first(first_bytes) != cudaSuccess)
       {
         range_.reset();
       }
@@ -50,8 +51,7 @@ public:
       }
       else
       {
-        auto buffer = std::make_unique<mapped_buffer>(home_, bytes, pinning);
-        all_.push_back({buffer->on_host<char>(), buffer->on_device<char>(), pages, std::move(buffer)});
+        all_.push_back(registered(bytes, pages));
       }
     }
     return {all_.back().on_device, all_.back().pages, static_cast<unsigned>(all_.size() - 1)};
@@ -82,6 +82,12 @@ private:
       end = (std::min) (end + step, bytes);
       require_success<bad_alloc>(range_->map_first(end), pinning);
     }
+  }
+
+  [[nodiscard]] entry registered(std::size_t bytes, unsigned pages) const
+  {
+    auto buffer = std::make_unique<mapped_buffer>(home_, bytes, pinning);
+    return {buffer->on_host<char>(), buffer->on_device<char>(), pages, std::move(buffer)};
   }
 
   device_home home_;

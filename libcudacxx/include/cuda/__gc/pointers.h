@@ -11,6 +11,10 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc
 {
 
+// Declared before they are friends, or MSVC would take those of the enclosing namespace.
+class heap;
+class heap_ref;
+
 template <class T>
 class member;
 

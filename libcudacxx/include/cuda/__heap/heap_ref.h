@@ -9,6 +9,8 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
+class heap;
+
 // What kernels take by value. Any thread of any kernel may use it, for as long as its heap lives and however it grows.
 class heap_ref
 {

@@ -82,7 +82,7 @@ public:
           }
           return current_turn.load(memory_order_relaxed) == turn;
         };
-        result = await(office_->replies[mailbox], wait, is_wanted, still_owns);
+        result = wait_for_reply(office_->replies[mailbox], wait, is_wanted, still_owns);
       }
     }
     if (stalled != 0 && result.status != host_call_status::timed_out)
@@ -116,7 +116,7 @@ public:
       pause.pause(8);
     }
     const auto is_wanted = [=](unsigned tag) { return !is_earlier(tag, tag_of(before / 2)); };
-    return await(queue_->shared_reply, wait, is_wanted, [](unsigned /*polls*/) { return true; });
+    return wait_for_reply(queue_->shared_reply, wait, is_wanted, [](unsigned /*polls*/) { return true; });
   }
 
   // Changes whenever the host has answered a call, is idle, or says that it is alive. Each read crosses the bus.
@@ -149,8 +149,8 @@ private:
   }
 
   template <class Letter, class IsWanted, class MayGoOn>
-  [[nodiscard]] _CCCL_HOST_DEVICE result_type await(Letter& from, patience& wait, IsWanted is_wanted,
-                                                    MayGoOn may_go_on) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE result_type wait_for_reply(Letter& from, patience& wait, IsWanted is_wanted,
+                                                             MayGoOn may_go_on) const noexcept
   {
     using host_call_detail::status_bits;
     result_type result;
