@@ -143,6 +143,22 @@ TEST_F(Heap, ThreadsFillItToTheLastSlot)
   EXPECT_EQ(served, 2 * mib / 256);
 }
 
+TEST_F(Heap, RefusesOnlyAsManyLanesOfAGroupAsItLacksSlots)
+{
+  namespace detail = cccl_async::heap_detail;
+  const detail::storage without_pages{0, mib};
+  const detail::slab_class slabs{without_pages.state(), 0};
+  cccl_async::scatter random;
+  detail::slot_search search;
+  slabs.add_spare(3 - 4); // A slab that is being built has three slots left for a group of four.
+
+  const detail::grant refused = search.step(without_pages.state(), 0, 4, false, random);
+  EXPECT_EQ(refused.slab, detail::none);
+  EXPECT_EQ(refused.count, 1U);
+  EXPECT_EQ(search.step(without_pages.state(), 0, 3, false, random).count, 0U);
+  EXPECT_EQ(slabs.spare(), 0);
+}
+
 TEST_F(Heap, ServesAfterFourBillionFrees)
 {
   const cccl_async::heap_detail::storage memory{mib, mib};

@@ -123,15 +123,17 @@ public:
     return own;
   }
 
-  // Stops looking for slots, unless they are there to be found after all.
-  [[nodiscard]] _CCCL_HOST_DEVICE bool try_withdraw(unsigned wanted) const noexcept
+  // Stops looking for as many of the slots as the class lacks, and gives their number. The rest are there to be found.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned withdraw(unsigned wanted) const noexcept
   {
-    const bool is_short = add_spare(wanted) < 0;
-    if (!is_short)
+    const long long lacking = -add_spare(wanted);
+    if (lacking >= wanted)
     {
-      add_spare(-static_cast<long long>(wanted));
+      return wanted;
     }
-    return is_short;
+    const unsigned withdrawn = lacking > 0 ? static_cast<unsigned>(lacking) : 0;
+    add_spare(-static_cast<long long>(wanted - withdrawn));
+    return withdrawn;
   }
 
   // For slots whose bits have been cleared.

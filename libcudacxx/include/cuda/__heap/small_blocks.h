@@ -15,8 +15,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 class slot_search
 {
 public:
-  static constexpr unsigned given_up = none; // As a grant's count.
-
+  // A grant without a slab refuses as many lanes as it counts.
   [[nodiscard]] _CCCL_HOST_DEVICE grant step(const layout& heap, unsigned size_class, unsigned wanted, bool is_overdue,
                                              scatter& random) noexcept
   {
@@ -24,7 +23,7 @@ public:
     if (is_overdue)
     {
       slabs.add_spare(wanted);
-      return {none, 0, given_up};
+      return {none, 0, wanted};
     }
     grant granted = slabs.reserve(wanted, random);
     if (granted.slab == none && slabs.spare() < 0)
@@ -43,7 +42,7 @@ private:
     const slab_class slabs{heap, size_class};
     if (!may_build || page_map{heap}.has_no_slab())
     {
-      return {none, 0, slabs.try_withdraw(wanted) ? given_up : 0};
+      return {none, 0, slabs.withdraw(wanted)};
     }
     if (!slabs.promise_slab())
     {
@@ -106,7 +105,7 @@ private:
     {
       own = {granted.slab, granted.first + group.rank() - served, 1};
     }
-    served = granted.count == slot_search::given_up ? group.size() : served + granted.count;
+    served += granted.count;
     if (!group.in_any_lane(served < group.size()))
     {
       break;
