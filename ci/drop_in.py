@@ -136,8 +136,8 @@ def main() -> int:
             good += 1
         else:
             print(f"on both  {test}: {stock}. See {sides[0].log(test)}", flush=True)
-    verb = "pass" if runs else "build, and were not run for lack of a GPU,"
-    print(f"{differences} of {len(tests)} programs differ. {good} {verb} on both.")
+    verb = "pass on both" if runs else "build on both, and were not run for lack of a GPU"
+    print(f"{differences} of {len(tests)} programs differ. {good} {verb}.")
     return int(differences != 0 or good == 0)
 
 

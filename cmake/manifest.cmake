@@ -85,7 +85,6 @@ endforeach()
 result_site(reduce           POINTER ret_ptr            INSTEAD DeviceReduce::Reduce)
 result_site(transform_reduce POINTER ret_ptr            INSTEAD DeviceReduce::TransformReduce)
 result_site(reduce_by_key    POINTER d_num_runs_out     INSTEAD DeviceReduce::ReduceByKey)
-result_site(extrema          POINTER d_result           INSTEAD DeviceReduce::Reduce THROUGH 3.5)
 result_site(extrema          POINTER index_ptr          INSTEAD DeviceReduce::ArgMin FROM 3.4)
 result_site(set_operations   POINTER d_output_count)
 result_site(partition        POINTER d_num_selected_out INSTEAD DevicePartition::If DISPATCH)
@@ -98,11 +97,19 @@ result_site(unique           POINTER d_num_selected_out INSTEAD DeviceSelect::Un
 result_site(unique           POINTER d_num_selected_out INSTEAD DeviceSelect::Unique FROM 3.5)
 result_site(find             POINTER result_ptr         INSTEAD DeviceFind::FindIf FROM 3.3 POLLED)
 
-# The first of these allocates and queues a copy on the way to its site. The second copies its results itself.
+# This allocates and queues a copy on the way to its site.
 cccl_async_insert(thrust/system/cuda/detail/partition.h
   BEFORE "temporary_array<value_t" LINE "  cuda_cub::refuse_capture(policy, \"DevicePartition::If\");")
-cccl_async_insert(thrust/system/cuda/detail/extrema.h FROM 3.6 PRECEDING "* const min_index "
-  BEFORE "temporary_array<" LINE "  cuda_cub::refuse_capture(policy, \"DeviceReduce::ArgMinMax\");")
+
+# minmax_element came to copy its results itself midway through 3.6, so the version does not tell.
+set(extrema thrust/system/cuda/detail/extrema.h)
+file(STRINGS "${source/${extrema}}" copies_results REGEX "const min_index ")
+if(copies_results)
+  cccl_async_insert(${extrema} PRECEDING "* const min_index "
+    BEFORE "temporary_array<" LINE "  cuda_cub::refuse_capture(policy, \"DeviceReduce::ArgMinMax\");")
+else()
+  result_site(extrema POINTER d_result INSTEAD DeviceReduce::Reduce)
+endif()
 
 # Where find reduces one interval after another, it waits less often.
 set(find thrust/system/cuda/detail/find.h THROUGH 3.2)
