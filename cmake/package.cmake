@@ -41,7 +41,11 @@ macro(cccl_async_import_targets)
     message(FATAL_ERROR "Another CCCL is already in this build. Add cccl-async before the first find_package(CCCL).")
   endif()
   set(CCCL_DIR "${CCCL_ASYNC_TREE}/lib/cmake/cccl" CACHE PATH "The package of cccl-async's assembled tree." FORCE)
+  # CPM and OVERRIDE_FIND_PACKAGE put an empty package in the way, which stands for this very project.
+  set(_cccl_async_redirects "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}")
+  set(CMAKE_FIND_PACKAGE_REDIRECTS_DIR "${CCCL_DIR}")
   find_package(CCCL CONFIG REQUIRED QUIET)
+  set(CMAKE_FIND_PACKAGE_REDIRECTS_DIR "${_cccl_async_redirects}")
 endmacro()
 
 function(cccl_async_install)
