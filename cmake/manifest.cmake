@@ -103,8 +103,8 @@ cccl_async_insert(thrust/system/cuda/detail/partition.h
 
 # minmax_element came to copy its results itself midway through 3.6, so the version does not tell.
 set(extrema thrust/system/cuda/detail/extrema.h)
-file(STRINGS "${source/${extrema}}" copies_results REGEX "const min_index ")
-if(copies_results)
+_cccl_async_load_seam(extrema_text ${extrema} "" "")
+if(extrema_text MATCHES "const min_index ")
   cccl_async_insert(${extrema} PRECEDING "* const min_index "
     BEFORE "temporary_array<" LINE "  cuda_cub::refuse_capture(policy, \"DeviceReduce::ArgMinMax\");")
 else()
