@@ -4,6 +4,6 @@
 
 #include "../../../../examples/time_step.cu" // NOLINT(bugprone-suspicious-include)
 
-#ifndef CCCL_ASYNC_VERSION
+#if !defined(CCCL_ASYNC_VERSION) || !defined(CCCL_ASYNC_DETAIL_THRUST)
 #  error "The toolkit's own headers won."
 #endif
