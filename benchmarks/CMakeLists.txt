@@ -1,13 +1,42 @@
-add_library(benchmark_stock STATIC stock_calls.cu stock_steps.cu stock_value_calls.cu peer_storage.cu)
+set(CCCL_ASYNC_BENCHMARK_BASELINE "" CACHE PATH
+  "The include directory of an earlier cccl-async on the same base, for the benchmark to compare with.")
+
+add_library(benchmark_stock STATIC stock_calls.cu stock_steps.cu stock_value_calls.cu stock_cub_calls.cu peer_storage.cu)
 target_link_libraries(benchmark_stock PRIVATE stock_cccl)
 
-add_library(benchmark_ours STATIC our_calls.cu our_steps.cu our_value_calls.cu cub_calls.cu our_storage.cpp lane.cpp)
+set(release_sources our_calls.cu our_steps.cu our_value_calls.cu our_cub_calls.cu our_storage.cpp release.cpp)
+add_library(benchmark_ours STATIC ${release_sources} our_choice.cpp lane.cpp)
 target_link_libraries(benchmark_ours PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
 
-add_executable(benchmark main.cpp row.cpp loops.cpp workload.cpp)
+add_executable(benchmark main.cpp row.cpp loops.cpp workload.cpp tuned_pool.cpp)
 target_link_libraries(benchmark PRIVATE benchmark_ours benchmark_stock)
 
-add_executable(host_profile host_profile.cpp runtime_timer.cpp)
+if(CCCL_ASYNC_BENCHMARK_BASELINE)
+  if(NOT EXISTS "${CCCL_ASYNC_BENCHMARK_BASELINE}/cuda/stream_pool")
+    message(FATAL_ERROR "CCCL_ASYNC_BENCHMARK_BASELINE must be an include directory of cccl-async, "
+                        "but ${CCCL_ASYNC_BENCHMARK_BASELINE} has no cuda/stream_pool.")
+  endif()
+  add_library(benchmark_baseline OBJECT ${release_sources})
+  target_include_directories(benchmark_baseline PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  target_link_libraries(benchmark_baseline PRIVATE CUDA::cudart_static)
+  set_target_properties(benchmark_baseline PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter takes our tree's.
+
+  # One object in which every symbol but one is local, so that the linker shares no template, kernel or pool with it.
+  # objcopy leaves GCC's "unique" symbols global.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(benchmark_baseline PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-gnu-unique)
+  endif()
+  add_custom_command(OUTPUT baseline.o
+    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o merged.o $<TARGET_OBJECTS:benchmark_baseline>
+    COMMAND "${CMAKE_OBJCOPY}" --redefine-sym our_release=baseline_release --keep-global-symbol baseline_release
+            merged.o baseline.o
+    DEPENDS benchmark_baseline $<TARGET_OBJECTS:benchmark_baseline>
+    COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(benchmark PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/baseline.o")
+  target_compile_definitions(benchmark PRIVATE BENCH_HAS_BASELINE)
+endif()
+
+add_executable(host_profile host_profile.cpp runtime_timer.cpp tuned_pool.cpp)
 target_link_libraries(host_profile PRIVATE benchmark_ours benchmark_stock)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime_timer.cpp)
 file(STRINGS runtime_timer.cpp wrapped REGEX "^WRAP\\(")

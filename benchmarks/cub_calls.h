@@ -4,16 +4,16 @@
 
 #pragma once
 
-#include "row.h"
+#include "loops.h"
 #include "workload.h"
-
-#include <utility>
 
 namespace bench
 {
 
-// Each algorithm's name, and its contenders.
-std::vector<std::pair<std::string, std::vector<contender>>> cub_calls(const workload& data);
+// The same names in the same order.
+named_calls our_cub_calls(const workload& data); // One call.
+named_calls preallocated_cub_calls(const workload& data); // Two phases, on our tree.
+named_calls stock_cub_calls(const workload& data); // Two phases, with cudaMallocAsync and cudaFreeAsync.
 
 // The least that a reduction can take: the size query, the run with its output in pinned memory, and a wait.
 void reduce_to_pinned(const workload& data, lane& on);

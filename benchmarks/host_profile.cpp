@@ -5,6 +5,7 @@
 #include "calls.h"
 #include "median.h"
 #include "runtime_timer.h"
+#include "tuned_pool.h"
 
 #include <functional>
 #include <iostream>
@@ -69,6 +70,11 @@ void profile(const char* name, algorithm what, std::size_t size)
   const auto floor = make_preallocated();
   profile(name, "floor", on, [&] { call_stock_nosync(what, on, *floor); });
   profile(name, "ours", on, [&] { call_our_nosync(what, on); });
+  if (read_our_state().uses_driver_pool) // Last, since a stream that has used a driver pool is slower.
+  {
+    const tuned_pool_scope tuned;
+    profile(name, "tuned stock", on, [&] { call_stock_nosync(what, on); });
+  }
 }
 
 } // namespace

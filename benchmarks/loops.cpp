@@ -71,6 +71,11 @@ double step_loop(const call_type& call, std::deque<lane>& lanes)
 double turn_loop(const call_type& call, std::deque<lane>& lanes)
 {
   step(call, lanes);
+  return lone_turn_loop(call, lanes);
+}
+
+double lone_turn_loop(const call_type& call, std::deque<lane>& lanes)
+{
   const auto start = clock::now();
   step(call, lanes);
   return microseconds_each(start, clock::now(), lanes.size());

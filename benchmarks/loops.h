@@ -8,18 +8,25 @@
 
 #include <deque>
 #include <functional>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace bench
 {
 
-using call_type = std::function<void(lane&)>;
-using loop_type = double(const call_type& call, std::deque<lane>& lanes);
+using call_type   = std::function<void(lane&)>;
+using named_calls = std::vector<std::pair<std::string, call_type>>;
+using loop_type   = double(const call_type& call, std::deque<lane>& lanes);
 
 // Makes one call on each lane and then waits for them, as a time-step loop does.
 loop_type step_loop;
 
 // The same once, after an untimed turn. For very many lanes.
 loop_type turn_loop;
+
+// Without the untimed turn, for a contender that has its row to itself.
+loop_type lone_turn_loop;
 
 // Makes 8 calls that each wait for their result.
 loop_type result_loop;

@@ -3,12 +3,10 @@
 // Runs every row, or the part that its argument names, and prints JSON lines: the machine first, then one for each row.
 // report.py reads them.
 
-#include "calls.h"
-#include "cub_calls.h"
+#include "release.h"
 #include "row.h"
-#include "steps.h"
-#include "value_calls.h"
 
+#include <array>
 #include <iostream>
 #include <map>
 #include <set>
@@ -20,6 +18,33 @@ namespace
 
 constexpr std::size_t common_size = 65536;
 constexpr std::chrono::milliseconds brief{120}; // For the parts with very many rows.
+
+contender tuned_stock(call_type call, std::deque<lane>* own_lanes = nullptr)
+{
+  return {"tuned stock", std::move(call), own_lanes, true};
+}
+
+// The contenders that `make` gives for our release, and the same for the baseline. results.py pairs them by name.
+std::vector<contender> on_each_release(const std::function<std::vector<contender>(const release&)>& make)
+{
+  std::vector<contender> contenders = make(our_release);
+#ifdef BENCH_HAS_BASELINE
+  for (contender& each : make(baseline_release))
+  {
+    each.name = "baseline" + (each.name.rfind("ours", 0) == 0 ? each.name.substr(4) : ", " + each.name);
+    contenders.push_back(std::move(each));
+  }
+#endif
+  return contenders;
+}
+
+// Ours and the baseline's, for one call of a list.
+std::vector<contender> on_each_release(decltype(release::value_calls) release::* list, const workload& data,
+                                       std::size_t index)
+{
+  return on_each_release(
+    [&](const release& code) { return std::vector<contender>{{"ours", (code.*list)(data)[index].second}}; });
+}
 
 class suite
 {
@@ -96,20 +121,17 @@ private:
     {
       std::deque<lane> lanes = make_lanes(1, std::size_t{1} << exponent);
       const workload data{lanes.front().size};
-      std::map<std::string, named_calls> calls{{"ours", our_value_calls(data)}};
-      for (const auto& [name, from] : storages_)
+      const named_calls stock = stock_value_calls(data);
+      for (std::size_t index = 0; index < stock.size(); ++index)
       {
-        calls[name] = stock_value_calls(data, *from);
-      }
-      for (std::size_t index = 0; index < calls["ours"].size(); ++index)
-      {
-        row subject{"result", result_loop, calls["ours"][index].first, {}};
+        row subject{"result", result_loop, stock[index].first, on_each_release(&release::value_calls, data, index)};
+        subject.contenders.push_back(tuned_stock(stock[index].second));
         const bool is_headline = subject.call_name == "reduce" || subject.call_name == "copy_if";
-        for (const auto& [name, list] : calls)
+        for (const auto& [name, from] : storages_)
         {
-          if (is_headline || name == "ours" || name == "floor")
+          if (is_headline || name == "floor")
           {
-            subject.contenders.push_back({name, list[index].second});
+            subject.contenders.push_back({name, stock_value_calls(data, *from)[index].second});
           }
         }
         if (subject.call_name == "reduce")
@@ -128,8 +150,15 @@ private:
     {
       std::deque<lane> lanes = make_lanes(1, std::size_t{1} << exponent);
       const workload data{lanes.front().size};
-      for (const auto& [name, contenders] : cub_calls(data))
+      std::deque<lane> stock_lanes = make_lanes(1, lanes.front().size); // Keeps the driver pool off the others' stream.
+      const named_calls stock      = stock_cub_calls(data);
+      const named_calls two_phases = preallocated_cub_calls(data);
+      for (std::size_t index = 0; index < stock.size(); ++index)
       {
+        const std::string& name           = stock[index].first;
+        std::vector<contender> contenders = on_each_release(&release::cub_calls, data, index);
+        contenders.push_back({"two phases", two_phases[index].second});
+        contenders.push_back(tuned_stock(stock[index].second, &stock_lanes));
         measure({"CUB step", step_loop, name, contenders, brief}, lanes);
         if (exponent <= 18) // Beyond that the host's time is hidden.
         {
@@ -148,15 +177,17 @@ private:
   }
 
   // A stream that has used a driver pool, or waited for one that has, is slower from then on. So each contender has
-  // streams of its own. Those on driver pools are left out: they take milliseconds a call here.
+  // streams of its own. Those on driver pools take milliseconds a call here, and slow every wait in the process. So
+  // only tuned stock runs: alone, briefly, and after all other rows.
   void many_streams() const
   {
-    const std::set<std::string> entered{"ours", "floor", "CUB cache", "RMM pool"};
-    for (const std::size_t size : {std::size_t{1024}, common_size, 4 * common_size})
+    const std::set<std::string> entered{"ours", "baseline", "floor", "CUB cache", "RMM pool"};
+    const std::array sizes{std::size_t{1024}, common_size, 4 * common_size};
+    const std::array calls{std::pair{"scan", algorithm::scan}, std::pair{"sort_by_key", algorithm::sort_by_key}};
+    for (const std::size_t size : sizes)
     {
       std::map<std::string, std::deque<lane>> lanes;
-      for (const auto& [name, what] :
-           {std::pair{"scan", algorithm::scan}, std::pair{"sort_by_key", algorithm::sort_by_key}})
+      for (const auto& [name, what] : calls)
       {
         std::vector<contender> contenders;
         for (const contender& each : calling(what))
@@ -173,6 +204,19 @@ private:
           contenders.push_back({each.name, each.call, &own});
         }
         measure({"1,000 streams", turn_loop, name, contenders}, lanes["ours"]);
+      }
+    }
+    if (!with_peers_)
+    {
+      return;
+    }
+    for (const std::size_t size : sizes)
+    {
+      std::deque<lane> lanes = make_lanes(1000, size);
+      for (const auto& [name, what] : calls)
+      {
+        const contender alone = tuned_stock([what = what](lane& on) { call_stock_nosync(what, on); });
+        measure({"1,000 streams", lone_turn_loop, name, {alone}, std::chrono::seconds{2}, 1}, lanes);
       }
     }
   }
@@ -193,11 +237,14 @@ private:
     {
       return;
     }
-    std::vector<contender> vectors{{"stock device_vector", stock_device_vector_step},
-                                   {"device_vector on our tree", our_device_vector_step},
-                                   {"preallocated vector", preallocated_vector_step},
-                                   {"stream_vector, zeroed", zeroed_stream_vector_step},
-                                   {"ours", stream_vector_step}};
+    std::vector<contender> vectors = on_each_release([](const release& code) {
+      return std::vector<contender>{{"device_vector on our tree", code.device_vector},
+                                    {"preallocated vector", code.preallocated_vector},
+                                    {"stream_vector, zeroed", code.zeroed_stream_vector},
+                                    {"ours", code.stream_vector}};
+    });
+    vectors.insert(vectors.begin(),
+                   {{"stock device_vector", stock_device_vector_step}, tuned_stock(stock_device_vector_step)});
 #ifdef BENCH_HAS_RMM
     vectors.push_back({"RMM device_uvector", rmm_vector_step});
 #endif
@@ -206,9 +253,11 @@ private:
     measure({"step", step_loop, "vector", vectors, long_enough}, one);
     measure({"queue", queue_loop, "vector", vectors, long_enough}, one);
 
+    std::vector<contender> particles =
+      on_each_release([](const release& code) { return std::vector<contender>{{"ours", code.particles}}; });
+    particles.insert(particles.begin(), {{"stock", stock_particle_step}, tuned_stock(stock_particle_step)});
     std::deque<lane> four = make_lanes(4, common_size);
-    measure({"step, 4 streams", step_loop, "particles", {{"stock", stock_particle_step}, {"ours", our_particle_step}}},
-            four);
+    measure({"step, 4 streams", step_loop, "particles", particles}, four);
   }
 
   void scan_and_sort(const char* loop_name, loop_type* loop, std::deque<lane>& lanes) const
@@ -219,12 +268,19 @@ private:
 
   [[nodiscard]] std::vector<contender> calling(algorithm what) const
   {
-    std::vector<contender> contenders{{"ours", [what](lane& on) { call_our_nosync(what, on); }}};
+    std::vector<contender> contenders = on_each_release([&](const release& code) {
+      std::vector<contender> ours{{"ours", [what, call = code.nosync](lane& on) { call(what, on); }}};
+      if (with_peers_)
+      {
+        ours.push_back({"ours, attached", [what, call = code.attached](lane& on) { call(what, on); }});
+      }
+      return ours;
+    });
     if (with_peers_)
     {
-      contenders.push_back({"ours, attached", [what](lane& on) { call_with_our_pool_attached(what, on); }});
       contenders.push_back({"stock par", [what](lane& on) { call_stock_par(what, on); }});
       contenders.push_back({"stock par_nosync", [what](lane& on) { call_stock_nosync(what, on); }});
+      contenders.push_back(tuned_stock(contenders.back().call));
     }
     for (const auto& [name, from] : storages_)
     {
@@ -238,13 +294,17 @@ private:
     const auto allocate_and_free = [](storage& from) {
       return [&from](lane& on) { from.deallocate(on, from.allocate(on, on.size), on.size); };
     };
-    const auto pool   = make_our_pool();
-    const auto choice = make_our_choice();
-    const auto fixed  = make_our_workspace(lanes.front().size);
-    std::vector<contender> contenders{{"ours", allocate_and_free(*pool)}, {"our workspace", allocate_and_free(*fixed)}};
+    std::vector<std::unique_ptr<storage>> owned;
+    const auto keep = [&](std::unique_ptr<storage> made) -> storage& { return *owned.emplace_back(std::move(made)); };
+    std::vector<contender> contenders = on_each_release([&](const release& code) {
+      return std::vector<contender>{
+        {"ours", allocate_and_free(keep(code.make_pool()))},
+        {"our workspace", allocate_and_free(keep(code.make_workspace(lanes.front().size)))}};
+    });
     if (with_peers_)
     {
-      contenders.push_back({"driver pool behind the choice", allocate_and_free(*choice)});
+      contenders.push_back({"driver pool behind the choice", allocate_and_free(keep(make_our_choice()))});
+      contenders.push_back(tuned_stock(allocate_and_free(keep(make_malloc_async()))));
     }
     for (const auto& [name, from] : storages_)
     {

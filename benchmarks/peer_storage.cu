@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "storage.h"
+#include "tuned_pool.h"
 
 #include <cub/util_allocator.cuh>
-
-#include <cstdint>
 
 namespace bench
 {
@@ -36,16 +35,6 @@ class preallocated final : public storage
 class driver_pool final : public storage
 {
 public:
-  driver_pool()
-  {
-    cudaMemPoolProps properties{};
-    properties.allocType     = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    check(cudaMemPoolCreate(&pool_, &properties));
-    std::uint64_t keep_everything = UINT64_MAX;
-    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything));
-  }
-
   ~driver_pool() override
   {
     cudaMemPoolDestroy(pool_);
@@ -64,7 +53,22 @@ private:
     check(cudaFreeAsync(address, on.stream));
   }
 
-  cudaMemPool_t pool_ = nullptr;
+  cudaMemPool_t pool_ = make_retaining_pool();
+};
+
+class malloc_async final : public storage
+{
+  void* allocate(const lane& on, std::size_t bytes) override
+  {
+    void* address = nullptr;
+    check(cudaMallocAsync(&address, bytes, on.stream));
+    return address;
+  }
+
+  void deallocate(const lane& on, void* address, std::size_t /*bytes*/) override
+  {
+    check(cudaFreeAsync(address, on.stream));
+  }
 };
 
 class cub_cache final : public storage
@@ -95,6 +99,11 @@ std::unique_ptr<storage> make_preallocated()
 std::unique_ptr<storage> make_driver_pool()
 {
   return std::make_unique<driver_pool>();
+}
+
+std::unique_ptr<storage> make_malloc_async()
+{
+  return std::make_unique<malloc_async>();
 }
 
 std::unique_ptr<storage> make_cub_cache()

@@ -10,6 +10,7 @@ from results import Results
 
 COLOURS = {
     "stock par_nosync": "#d55e00",
+    "tuned stock": "#0072b2",
     "stock par": "#e69f00",
     "driver pool": "#999999",
     "CUB cache": "#56b4e9",

@@ -6,59 +6,53 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import collector_results
 import compile_time
 import kernel_results
-import plot
+import results
 import table
-from results import Profile, Results, Row
 
 NO_GPU = 77
 
 
-def run(*command: str, mode: str = "auto") -> list[Any]:
-    """What a benchmark prints, which is a JSON object on each line."""
+def run(program: str, mode: str = "auto", output: TextIO | int = subprocess.PIPE) -> str:
+    """A benchmark prints a JSON object on each line. Returns them, unless they go to a file."""
     environment = os.environ | {"CCCL_ASYNC_MODE": mode}
-    finished = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    finished = subprocess.run([program], env=environment, stdout=output, text=True, check=False)
     if finished.returncode != 0:
-        sys.exit(0 if finished.returncode == NO_GPU else f"{command[0]} failed with status {finished.returncode}.")
-    return [json.loads(line) for line in finished.stdout.splitlines()]
+        sys.exit(0 if finished.returncode == NO_GPU else f"{program} failed with status {finished.returncode}.")
+    return finished.stdout or ""
 
 
-def describe(machine: dict[str, Any]) -> str:
-    cuda, base = machine["cuda"], machine["base"]
-    return (
-        f"{machine['gpu']}, CUDA {cuda // 1000}.{cuda % 1000 // 10}, "
-        f"CCCL {base // 1000000}.{base // 1000 % 1000}.{base % 1000}"
-    )
+def parse(lines: str) -> list[Any]:
+    return [json.loads(line) for line in lines.splitlines()]
 
 
-def run_benchmark(program: str, mode: str) -> tuple[str, list[Row]]:
-    """The machine in words, and the rows. No rows if the device cannot do what the mode asks."""
-    machine, *rows = run(program, mode=mode)
-    return describe(machine), [Row(**row) for row in rows if machine["uses_driver_pool"] == (mode == "auto")]
+def record_host_calls(build: dict[str, Any], path: Path, with_compile_time: bool) -> None:
+    with path.open("w", encoding="utf-8") as output:
+        for program, mode in (("benchmark", "auto"), ("benchmark", "sync"), ("host_profile", "auto")):
+            run(build[program], mode, output)
+        if with_compile_time:
+            seconds = compile_time.measure(build["nvcc"], {name: build[name] for name in ("stock", "ours")})
+            print(json.dumps({"compile_seconds": seconds}), file=output)
 
 
-def report_on_host_calls(build: dict[str, Any], out: Path, with_compile_time: bool) -> None:
-    machine, rows = run_benchmark(build["benchmark"], "auto")
-    _, fallback_rows = run_benchmark(build["benchmark"], "sync")
-    trees = {name: build[name] for name in ("stock", "ours")}
-    seconds = compile_time.measure(build["nvcc"], trees) if with_compile_time else {}
-    results = Results(machine, rows, fallback_rows, [Profile(**row) for row in run(build["host_profile"])], seconds)
+def render_host_calls(path: Path, out: Path) -> None:
+    import plot  # Not at the top, so that --record needs no matplotlib.
 
-    results.save(out / "results.json")
-    text = table.render(results)
+    figures = results.read(parse(path.read_text(encoding="utf-8")))
+    text = table.render(figures)
     (out / "results.md").write_text(text, encoding="utf-8")
-    plot.draw(results, out / "step.png")
-    print(f"{text}\nWrote results.md, results.json and step.png to {out}")
+    plot.draw(figures, out / "step.png")
+    print(f"{text}\nWrote results.md and step.png to {out}, from {path}")
 
 
 def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
-    machine, *lines = run(program)
+    machine, *lines = parse(run(program))
     saved.write_text(json.dumps([machine, *lines], indent=1) + "\n", encoding="utf-8")
-    return describe(machine), [kernel_results.KernelRow(**line) for line in lines]
+    return results.describe(machine), [kernel_results.KernelRow(**line) for line in lines]
 
 
 def report_on_kernels(build: dict[str, Any], out: Path) -> None:
@@ -68,6 +62,8 @@ def report_on_kernels(build: dict[str, Any], out: Path) -> None:
 
 
 def report_on_collector(build: dict[str, Any], out: Path) -> None:
+    import plot
+
     machine, rows = run_in_kernels(build["collector_benchmark"], out / "collector-results.json")
     text = collector_results.render(machine, rows)
     (out / "collector-results.md").write_text(text, encoding="utf-8")
@@ -77,21 +73,31 @@ def report_on_collector(build: dict[str, Any], out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--build", type=Path, default=Path("build-benchmarks"), help=argparse.SUPPRESS)
     parser.add_argument("--out", type=Path, help="where to write (default: results/ in the build directory)")
     parser.add_argument("--no-compile-time", action="store_true", help="leave out the compile-time measurement")
-    parser.add_argument(
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument(
         "--only",
         choices=("host", "kernels", "collector"),
         help="calls from the host, the arena and the heap, or the collector",
     )
+    part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
+    part.add_argument("--render", type=Path, metavar="FILE", help="run nothing, and report on lines that were saved")
     arguments = parser.parse_args()
-    build = json.loads((arguments.build / "benchmarks" / "build.json").read_text(encoding="utf-8"))
     out = arguments.out or arguments.build / "results"
     out.mkdir(parents=True, exist_ok=True)
+    if arguments.render:
+        render_host_calls(arguments.render, out)
+        return
+    build = json.loads((arguments.build / "benchmarks" / "build.json").read_text(encoding="utf-8"))
+    if arguments.record:
+        record_host_calls(build, arguments.record, not arguments.no_compile_time)
+        return
 
     if arguments.only in (None, "host"):
-        report_on_host_calls(build, out, not arguments.no_compile_time)
+        record_host_calls(build, out / "results.jsonl", not arguments.no_compile_time)
+        render_host_calls(out / "results.jsonl", out)
     if arguments.only in (None, "kernels"):
         report_on_kernels(build, out)
     if arguments.only in (None, "collector"):

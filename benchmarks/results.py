@@ -1,10 +1,9 @@
 """The figures of one benchmark run."""
 
-import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Any
 
-PEERS = ("stock par", "stock par_nosync", "driver pool", "CUB cache", "RMM pool")
+PEERS = ("stock par", "stock par_nosync", "tuned stock", "driver pool", "CUB cache", "RMM pool")
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,7 @@ class Row:
     rounds: int
     driver_allocations: int
     microseconds: dict[str, float]
+    baseline: dict[str, float]  # An earlier release's, under the names of our contenders.
 
     def ours_over(self, contender: str) -> float:
         return self.microseconds["ours"] / self.microseconds[contender]
@@ -37,6 +37,19 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Change:
+    """One of our contenders in one row, and the baseline's time for it."""
+
+    row: Row
+    contender: str
+    in_fallback: bool
+
+    @property
+    def ratio(self) -> float:
+        return self.row.microseconds[self.contender] / self.row.baseline[self.contender]
+
+
+@dataclass(frozen=True)
 class Results:
     machine: str
     rows: list[Row]  # Empty on a device without memory pools.
@@ -44,5 +57,53 @@ class Results:
     profiles: list[Profile]
     compile_seconds: dict[str, float]
 
-    def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
+    def changes(self) -> list[Change]:
+        """The worst first. Empty without a baseline."""
+        changes = [
+            Change(row, contender, in_fallback)
+            for in_fallback, rows in ((False, self.rows), (True, self.fallback_rows))
+            for row in rows
+            for contender in row.baseline
+        ]
+        return sorted(changes, key=lambda change: change.ratio, reverse=True)
+
+
+def describe(machine: dict[str, Any]) -> str:
+    cuda, base = machine["cuda"], machine["base"]
+    return (
+        f"{machine['gpu']}, CUDA {cuda // 1000}.{cuda % 1000 // 10}, "
+        f"CCCL {base // 1000000}.{base // 1000 % 1000}.{base % 1000}"
+    )
+
+
+def baseline_name(ours: str) -> str:
+    return "baseline" + (ours.removeprefix("ours") if ours.startswith("ours") else f", {ours}")
+
+
+def read_row(line: dict[str, Any]) -> Row:
+    times = line["microseconds"]
+    others = {name: time for name, time in times.items() if not name.startswith("baseline")}
+    baseline = {name: times[baseline_name(name)] for name in others if baseline_name(name) in times}
+    return Row(line["loop"], line["call"], line["size"], line["rounds"], line["driver_allocations"], others, baseline)
+
+
+def read(lines: list[dict[str, Any]]) -> Results:
+    """From what the programs printed. A line about the machine starts a run, with pools or in the fallback."""
+    machine = ""
+    runs: dict[bool, dict[tuple[str, str, int], Row]] = {True: {}, False: {}}
+    rows = runs[True]
+    profiles = []
+    compile_seconds = {}
+    for line in lines:
+        if "gpu" in line:
+            machine = describe(line)
+            rows = runs[line["uses_driver_pool"]] = {}  # On a device without pools both runs are the fallback.
+        elif "loop" in line:
+            row = read_row(line)
+            # A contender that is timed apart from the others joins their row.
+            rows.setdefault((row.loop, row.call, row.size), row).microseconds.update(row.microseconds)
+        elif "parts" in line:
+            profiles.append(Profile(**line))
+        else:
+            compile_seconds = line["compile_seconds"]
+    return Results(machine, list(runs[True].values()), list(runs[False].values()), profiles, compile_seconds)

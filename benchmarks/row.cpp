@@ -4,25 +4,26 @@
 
 #include "calls.h"
 #include "median.h"
+#include "tuned_pool.h"
 
 #include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <numeric>
+#include <optional>
 #include <random>
 
 namespace bench
 {
-namespace
-{
-
-constexpr std::size_t fewest_rounds = 9;
-
-} // namespace
 
 void measure(const row& subject, std::deque<lane>& lanes)
 {
   const auto sample = [&](const contender& each) {
+    std::optional<tuned_pool_scope> scope;
+    if (each.tuned)
+    {
+      scope.emplace();
+    }
     return subject.loop(each.call, each.own_lanes != nullptr ? *each.own_lanes : lanes);
   };
   std::for_each(subject.contenders.begin(), subject.contenders.end(), sample);
@@ -34,7 +35,7 @@ void measure(const row& subject, std::deque<lane>& lanes)
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random{std::random_device{}()};
   const auto deadline = std::chrono::steady_clock::now() + subject.duration;
-  while (samples.front().size() < fewest_rounds || std::chrono::steady_clock::now() < deadline)
+  while (samples.front().size() < subject.fewest_rounds || std::chrono::steady_clock::now() < deadline)
   {
     std::shuffle(order.begin(), order.end(), random);
     for (const std::size_t index : order)

@@ -18,6 +18,7 @@ struct contender
   std::string name;
   call_type call;
   std::deque<lane>* own_lanes = nullptr; // Instead of the row's.
+  bool tuned                  = false; // Takes its turns in a tuned_pool_scope.
 };
 
 struct row
@@ -27,6 +28,7 @@ struct row
   std::string call_name;
   std::vector<contender> contenders;
   std::chrono::milliseconds duration{700};
+  std::size_t fewest_rounds = 9;
 };
 
 void measure(const row& subject, std::deque<lane>& lanes);

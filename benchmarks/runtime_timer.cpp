@@ -88,6 +88,8 @@ WRAP(cudaLaunchKernelExC, "launches", (void* configuration, void* kernel, void**
 WRAP(cudaMemsetAsync, "memsets", (void* to, int value, size_t bytes, void* stream), (to, value, bytes, stream))
 WRAP(cudaMemcpyAsync, "copies", (void* to, void* from, size_t bytes, int kind, void* stream),
      (to, from, bytes, kind, stream))
+WRAP(cudaMallocAsync, "allocations and frees", (void** address, size_t bytes, void* stream), (address, bytes, stream))
+WRAP(cudaFreeAsync, "allocations and frees", (void* address, void* stream), (address, stream))
 WRAP(cudaStreamSynchronize, "waits", (void* stream), (stream))
 WRAP(cudaEventRecord, "events", (void* event, void* stream), (event, stream))
 WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, "occupancy queries",

@@ -6,6 +6,11 @@
 namespace bench
 {
 
+named_calls stock_value_calls(const workload& data)
+{
+  return value_calls(data, [](const lane& on) { return thrust::cuda::par_nosync.on(on.stream); });
+}
+
 named_calls stock_value_calls(const workload& data, storage& attached)
 {
   return value_calls(data, [&attached](const lane& on) {

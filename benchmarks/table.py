@@ -1,7 +1,11 @@
 """A run's figures as Markdown."""
 
-from results import PEERS, Profile, Results, Row
+from statistics import geometric_mean
+
+from results import PEERS, Change, Profile, Results, Row
 from targets import Target, evaluate
+
+WORST_CHANGES = 20
 
 
 def markdown_table(header: list[str], lines: list[list[str]]) -> str:
@@ -19,6 +23,8 @@ def size_text(size: int) -> str:
 def target_line(target: Target) -> list[str]:
     is_whole = isinstance(target.measured, int) or target.measured >= 100
     measured = f"{target.measured:,.0f}" if is_whole else f"{target.measured:.3f}"
+    if target.bound is None:
+        return [target.name, measured, "", ""]
     bound = f"{'at least' if target.at_least else 'at most'} {target.bound:g}"
     return [target.name, measured, bound, "met" if target.met else "**missed**"]
 
@@ -41,22 +47,26 @@ def calls_table(results: Results) -> str:
     def line(row: Row) -> list[str]:
         times = [time_text(row.microseconds[name]) if name in row.microseconds else "" for name in columns]
         ratios = [f"{ratio:.2f}" for ratio in (row.ours_over("floor"), fallback[row.loop, row.call, row.size])]
-        return [row.loop, row.call, size_text(row.size), *times, *ratios]
+        over_tuned = f"{row.ours_over('tuned stock'):.2f}" if "tuned stock" in row.microseconds else ""
+        return [row.loop, row.call, size_text(row.size), *times, over_tuned, *ratios]
 
     rows.sort(key=lambda row: (loops.index(row.loop), calls.index(row.call), row.size))
-    header = ["loop", "call", "keys", *columns, "ours / floor", "fallback / floor"]
+    header = ["loop", "call", "keys", *columns, "ours / tuned stock", "ours / floor", "fallback / floor"]
     return markdown_table(header, [line(row) for row in rows])
 
 
 def sizes_table(rows: list[Row], reference: str) -> str:
-    """A line for each call and a column for each size."""
+    """Lines for each call and a column for each size."""
     sizes = sorted({row.size for row in rows})
-    cells: dict[str, dict[int, str]] = {}
+    cells: dict[tuple[str, str], dict[int, str]] = {}
     for row in rows:
-        name = row.call if row.loop == "result" else f"{row.call}, {row.loop.removeprefix('CUB ')}"
-        cells.setdefault(name, {})[row.size] = f"{time_text(row.microseconds['ours'])} ({row.ours_over(reference):.2f})"
-    lines = [[name, *(by_size.get(size, "") for size in sizes)] for name, by_size in cells.items()]
-    return markdown_table(["call", *map(size_text, sizes)], lines)
+        call = row.call if row.loop == "result" else f"{row.call}, {row.loop.removeprefix('CUB ')}"
+        for name in ("tuned stock", "ours"):
+            time = row.microseconds[name]
+            ratio = time / row.microseconds[reference]
+            cells.setdefault((call, name), {})[row.size] = f"{time_text(time)} ({ratio:.2f})"
+    lines = [[*names, *(by_size.get(size, "") for size in sizes)] for names, by_size in cells.items()]
+    return markdown_table(["call", "with", *map(size_text, sizes)], lines)
 
 
 def profile_table(profiles: list[Profile]) -> str:
@@ -83,6 +93,24 @@ def allocation_table(results: Results) -> str:
     return markdown_table(["allocator", "ns"], lines)
 
 
+def baseline_section(changes: list[Change]) -> str:
+    def line(change: Change) -> list[str]:
+        row, name = change.row, change.contender
+        times = [f"{each[name]:,.3f}" for each in (row.baseline, row.microseconds)]
+        mode = "fallback" if change.in_fallback else "pools"
+        return [row.loop, row.call, size_text(row.size), name, mode, *times, f"{change.ratio:.3f}"]
+
+    if not changes:
+        return ""
+    mean = geometric_mean(change.ratio for change in changes)
+    header = ["loop", "call", "keys", "with", "mode", "baseline", "ours", "ours / baseline"]
+    return (
+        f"\n## Over the baseline\n\nThe worst of {len(changes)} comparisons with an earlier release, in microseconds. "
+        f"The geometric mean of all is {mean:.3f}.\n\n"
+        f"{markdown_table(header, [line(change) for change in changes[:WORST_CHANGES]])}"
+    )
+
+
 def render(results: Results) -> str:
     targets = targets_table(evaluate(results))
     values = sizes_table([row for row in results.rows if row.loop == "result"], "floor")
@@ -91,10 +119,11 @@ def render(results: Results) -> str:
         f"# Benchmark results\n\n{results.machine}. Written by `benchmarks/run`.\n\n"
         f"## Targets\n\n{targets}\n"
         f"## Microseconds per call\n\n{calls_table(results)}\n"
-        f"## Calls that return a value\n\nOur microseconds, and in brackets their ratio to the floor's.\n\n{values}\n"
-        f"## CUB in one call\n\nOur microseconds, and in brackets their ratio to those of two phases.\n\n{one_call}\n"
+        f"## Calls that return a value\n\nMicroseconds, and in brackets their ratio to the floor's.\n\n{values}\n"
+        f"## CUB in one call\n\nMicroseconds, and in brackets their ratio to those of two phases.\n\n{one_call}\n"
         f"## The host's time\n\nMicroseconds in a warm call, and in brackets the number of runtime calls.\n\n"
         f"{profile_table(results.profiles)}\n"
         f"## Whole steps, 65,536 elements\n\n{steps_table(results)}\n"
         f"## One warm allocation and its free, 64 KiB\n\n{allocation_table(results)}"
+        f"{baseline_section(results.changes())}"
     )

@@ -14,12 +14,12 @@ LARGEST_CACHED_SIZE = 2**22
 class Target:
     name: str
     measured: float
-    bound: float
+    bound: float | None = None  # None for a figure that only stands beside a target.
     at_least: bool = False
 
     @property
     def met(self) -> bool:
-        return self.measured >= self.bound if self.at_least else self.measured <= self.bound
+        return self.bound is None or (self.measured >= self.bound if self.at_least else self.measured <= self.bound)
 
 
 def scans_and_sorts(rows: list[Row], *loops: str) -> list[Row]:
@@ -34,6 +34,10 @@ def worst_over_floor(rows: list[Row]) -> float:
     return max(row.ours_over("floor") for row in rows)
 
 
+def mean_speed_up(rows: list[Row], contender: str) -> float:
+    return geometric_mean(1 / row.ours_over(contender) for row in rows)
+
+
 def pool_targets(rows: list[Row]) -> list[Target]:
     single = scans_and_sorts(rows, "step", "queue")
     crowded = {"8 threads": 1.15, "16 threads": 1.25, "1,000 streams": 1.25}
@@ -41,7 +45,7 @@ def pool_targets(rows: list[Row]) -> list[Target]:
     over_floor = [row.ours_over("floor") for row in single]
     over_peer = [row.ours_over_best_peer() for row in single]
     attached = [row.microseconds["ours, attached"] / row.microseconds["floor"] for row in single]
-    speed_ups = [1 / row.ours_over("stock par_nosync") for row in small_steps]
+    on_stock, on_tuned = (mean_speed_up(small_steps, name) for name in ("stock par_nosync", "tuned stock"))
     return [
         Target("over the floor, step and queue, geometric mean", geometric_mean(over_floor), 1.03),
         Target("over the floor, step and queue, worst row", worst_over_floor(single), 1.10),
@@ -50,7 +54,8 @@ def pool_targets(rows: list[Row]) -> list[Target]:
             Target(f"over the floor, {loop}, worst row", worst_over_floor(scans_and_sorts(rows, loop)), bound)
             for loop, bound in crowded.items()
         ),
-        Target("speed-up on stock `par_nosync`, step, up to 65,536 keys", geometric_mean(speed_ups), 5, at_least=True),
+        Target("speed-up on stock `par_nosync`, step, up to 65,536 keys", on_stock, 5, at_least=True),
+        Target("speed-up on tuned stock, step, up to 65,536 keys", on_tuned),
         Target("our pool attached, over the floor, step and queue, geometric mean", geometric_mean(attached), 1.03),
     ]
 
@@ -58,11 +63,15 @@ def pool_targets(rows: list[Row]) -> list[Target]:
 def vector_targets(rows: list[Row]) -> list[Target]:
     step = next(row for row in rows if (row.loop, row.call) == ("step", "vector"))
     zeroed = step.microseconds["stream_vector, zeroed"]
+    bounds = {"stock device_vector": 2, "tuned stock": None, "device_vector on our tree": 2}
     targets = [
         Target(
-            f"speed-up of a zeroed `stream_vector` on {name}, step", step.microseconds[name] / zeroed, 2, at_least=True
+            f"speed-up of a zeroed `stream_vector` on {name}, step",
+            step.microseconds[name] / zeroed,
+            bound,
+            at_least=True,
         )
-        for name in ("stock device_vector", "device_vector on our tree")
+        for name, bound in bounds.items()
     ]
     if "RMM device_uvector" in step.microseconds:
         targets.append(
@@ -73,17 +82,18 @@ def vector_targets(rows: list[Row]) -> list[Target]:
 
 def one_call_targets(rows: list[Row]) -> list[Target]:
     values = [row for row in rows if row.loop == "result"]
-    speed_ups = [
-        1 / row.ours_over("floor") for row in values if row.call in ("reduce", "copy_if") and row.size <= 2**20
-    ]
+    headline = [row for row in values if row.call in ("reduce", "copy_if") and row.size <= 2**20]
     over_cub = [row.ours_over("CUB to pinned") for row in values if row.call == "reduce"]
     over_two_phases = [row.ours_over("two phases") for row in rows if row.loop.startswith("CUB")]
     return [
-        Target(
-            "speed-up of `reduce` and `copy_if` on the floor, up to 2^20 keys, geometric mean",
-            geometric_mean(speed_ups),
-            1.5,
-            at_least=True,
+        *(
+            Target(
+                f"speed-up of `reduce` and `copy_if` on {words}, up to 2^20 keys, geometric mean",
+                mean_speed_up(headline, name),
+                bound,
+                at_least=True,
+            )
+            for name, words, bound in (("floor", "the floor", 1.5), ("tuned stock", "tuned stock", None))
         ),
         Target("`reduce` over CUB writing to pinned memory, worst row", max(over_cub), 1.10),
         Target("calls that return a value over the floor, worst row", worst_over_floor(values), 1.03),
@@ -106,4 +116,6 @@ def evaluate(results: Results) -> list[Target]:
     if results.compile_seconds:
         ratio = results.compile_seconds["ours"] / results.compile_seconds["stock"]
         targets.append(Target("compile time of a file that sorts, over stock", ratio, 1.05))
+    if changes := results.changes():
+        targets.append(Target("any row over the baseline", changes[0].ratio, 1.02))
     return targets

@@ -8,16 +8,11 @@
 #include "storage.h"
 #include "workload.h"
 
-#include <string>
-#include <utility>
-#include <vector>
-
 namespace bench
 {
 
-using named_calls = std::vector<std::pair<std::string, call_type>>;
-
 // The same names in the same order.
+named_calls stock_value_calls(const workload& data);
 named_calls stock_value_calls(const workload& data, storage& attached);
 named_calls our_value_calls(const workload& data);
 
