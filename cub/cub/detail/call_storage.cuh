@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <cuda/__cccl_async/source_scope.h>
 #include <cuda/__stream_order/bytes.h>
 #include <cuda/__stream_pool/default_pool.h>
 #include <cuda/std/__memory/addressof.h>
@@ -68,10 +69,11 @@ struct given_storage
     {
       return cudaErrorInvalidValue;
     }
-    if (!offered::is_stream_ordered && is_capturing(stream))
+    if (const cudaError_t obstacle = offered::is_stream_ordered ? cudaSuccess : obstacle_to_waiting(stream))
     {
-      return cudaErrorStreamCaptureUnsupported;
+      return obstacle;
     }
+    const auto scope = cccl_async::source_scope(source, stream);
     CCCL_ASYNC_DETAIL_TRY
     {
       address = stream_order::allocate_bytes(*source, bytes, driver_alignment, stream);
@@ -85,12 +87,8 @@ struct given_storage
 
   cudaError_t deallocate(cudaStream_t stream, void* address, std::size_t bytes) const noexcept
   {
-    cudaError_t status = cudaSuccess;
-    if constexpr (!offered::is_stream_ordered)
-    {
-      const relaxed_capture_scope relaxed;
-      status = runtime::wait_for_stream(stream);
-    }
+    const auto scope         = cccl_async::source_scope(source, stream);
+    const cudaError_t status = offered::is_stream_ordered ? cudaSuccess : runtime::wait_for_stream(stream);
     stream_order::deallocate_bytes(*source, address, bytes, driver_alignment, stream);
     return status;
   }

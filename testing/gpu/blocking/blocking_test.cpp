@@ -4,6 +4,7 @@
 
 #include "blocking_table.h"
 #include "cases.h"
+#include "gpu/support/beside_capture.h"
 #include "gpu/support/device_backend.h"
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/runtime_spy.h"
@@ -165,7 +166,7 @@ TEST_F(Blocking, CallsWithAResult)
   check_all(cases_with_result(), policy_kind::attached_allocator);
 }
 
-// The docs name these as the exceptions.
+// The docs say that these wait as stock does.
 bool is_search_for_one_value(const algorithm_case& subject)
 {
   return subject.name == "equal_range" || subject.name.find("(one value)") != std::string::npos;
@@ -199,27 +200,80 @@ TEST_F(Blocking, CallsWithAResultRefuseACaptureAndLeaveItEmpty)
 {
   const arrays data;
   device_backend memory;
-  for (const algorithm_case& subject : cases_with_result())
+  for (const policy_kind kind : {policy_kind::on_stream, policy_kind::attached_allocator})
   {
-    if (is_search_for_one_value(subject))
+    for (const algorithm_case& subject : cases_with_result())
     {
-      continue;
+      SCOPED_TRACE(subject.name);
+      const std::string message =
+        refusal_under_capture(stream, [&] { return subject.call({kind, stream, &memory, &data}); });
+      EXPECT_THAT(message, HasSubstr("must wait for it, so a graph cannot capture it; make the call outside"));
+      if (subject.name.rfind("set_", 0) != 0)
+      {
+        EXPECT_THAT(message, HasSubstr(is_search_for_one_value(subject) ? "the search for a range of values"
+                                                                        : "cub::with_temp_storage and cub::Device"));
+      }
     }
-    SCOPED_TRACE(subject.name);
-    std::string message;
-    const graph captured{stream, [&] {
-                           message = refusal_of<std::runtime_error>(
-                             [&] { return subject.call({policy_kind::attached_allocator, stream, &memory, &data}); });
-                         }};
-    EXPECT_THAT(message, HasSubstr("must wait for it, so a graph cannot capture it; make the call outside"));
-    if (subject.name.rfind("set_", 0) != 0)
-    {
-      EXPECT_THAT(message, HasSubstr("cub::with_temp_storage and cub::Device"));
-    }
-    std::size_t nodes = 0;
-    check(cudaGraphGetNodes(captured.get(), nullptr, &nodes));
-    EXPECT_EQ(nodes, 0);
   }
+}
+
+// Its calls are ones that a capture in global mode forbids.
+class driver_backend final : public backend
+{
+  void* allocate(std::size_t bytes, std::optional<cudaStream_t> stream) override
+  {
+    void* address = nullptr;
+    check(stream ? cudaMallocAsync(&address, bytes, *stream) : cudaMalloc(&address, bytes));
+    return address;
+  }
+
+  void deallocate(void* address, std::size_t /*bytes*/, std::optional<cudaStream_t> stream) override
+  {
+    check(stream ? cudaFreeAsync(address, *stream) : cudaFree(address));
+  }
+};
+
+class BesideACapture : public GpuTest
+{
+protected:
+  // The first call of each is cold.
+  void check_all(policy_kind kind, std::initializer_list<std::launch> callers)
+  {
+    const arrays data;
+    driver_backend memory;
+    for (const auto& cases : {cases_with_result(), cases_without_result()})
+    {
+      for (const algorithm_case& subject : cases)
+      {
+        SCOPED_TRACE(subject.name);
+        for (const std::launch caller : callers)
+        {
+          data.reset();
+          long long answer = 0;
+          expect_harmless_to_a_capture(caller, [&] { answer = subject.call({kind, stream, &memory, &data}); });
+          const std::vector<int> outputs = data.read();
+          data.reset();
+          EXPECT_EQ(answer, subject.call({policy_kind::par, stream, &memory, &data}));
+          EXPECT_TRUE(data.read() == outputs);
+        }
+      }
+    }
+  }
+};
+
+TEST_F(BesideACapture, NoAlgorithmOnThePoolHarmsIt)
+{
+  check_all(policy_kind::on_stream, {another_thread, another_thread, capturing_thread});
+}
+
+TEST_F(BesideACapture, NoAlgorithmOnAUsersAllocatorHarmsIt)
+{
+  check_all(policy_kind::attached_allocator, {another_thread, capturing_thread});
+}
+
+TEST_F(BesideACapture, NoAlgorithmUnderParHarmsAnotherThreads)
+{
+  check_all(policy_kind::par, {another_thread});
 }
 
 } // namespace

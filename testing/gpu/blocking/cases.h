@@ -39,7 +39,7 @@ struct algorithm_case
 // Compiled for every kind of policy.
 std::vector<algorithm_case> cases_without_result();
 
-// Compiled for `par` and the attached allocator only.
+// Compiled for `par`, a stream and the attached allocator only.
 std::vector<algorithm_case> cases_with_result();
 
 } // namespace test

@@ -29,11 +29,15 @@ namespace
 constexpr int n = arrays::n;
 
 template <class Call>
-long long under_par_or_attached(const call_setting& setting, Call call)
+long long under_policy(const call_setting& setting, Call call)
 {
   if (setting.kind == policy_kind::par)
   {
     return call(thrust::cuda::par.on(setting.stream), *setting.data);
+  }
+  if (setting.kind == policy_kind::on_stream)
+  {
+    return call(thrust::cuda::par_nosync.on(setting.stream), *setting.data);
   }
   return call(thrust::cuda::par_nosync(dual_allocator{*setting.memory}).on(setting.stream), *setting.data);
 }
@@ -42,8 +46,8 @@ long long under_par_or_attached(const call_setting& setting, Call call)
 
 #define CASE(name, ...)                                                                                                \
   {name, [](const call_setting& setting) {                                                                             \
-     return under_par_or_attached(                                                                                     \
-       setting, [](const auto& policy, const arrays& d) { return static_cast<long long>(__VA_ARGS__); });              \
+     return under_policy(setting,                                                                                      \
+                         [](const auto& policy, const arrays& d) { return static_cast<long long>(__VA_ARGS__); });     \
    }}
 
 std::vector<algorithm_case> cases_with_result()

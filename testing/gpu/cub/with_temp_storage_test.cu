@@ -4,6 +4,7 @@
 
 #include "gpu/blocking/arrays.h"
 #include "gpu/blocking/functors.cuh"
+#include "gpu/support/beside_capture.h"
 #include "gpu/support/device_backend.h"
 #include "gpu/support/gpu_test.h"
 #include "support/recorder.h"
@@ -115,6 +116,78 @@ TEST_F(OneCall, CaptureWorksWithPoolsAndIsRefusedCleanlyWithout)
   captured.launch(stream);
   EXPECT_EQ(status, pools_expected() ? cudaSuccess : cudaErrorStreamCaptureUnsupported);
   EXPECT_EQ(holds_the_sum(d), pools_expected());
+}
+
+// Enough of them for CUB to group by size, and from empty to larger than a block's tile.
+class ManySegments : public GpuTest
+{
+protected:
+  static constexpr int segments = 2000;
+
+  // The offsets go to `b`.
+  static std::vector<int> prepare(const arrays& data)
+  {
+    std::vector<int> offsets{0, 0, 9000};
+    for (int segment = 2; segment < segments; ++segment)
+    {
+      offsets.push_back(offsets.back() + (segment % 500 == 0 ? 300 : segment % 19));
+    }
+    data.reset();
+    check(cudaMemcpy(data.b, offsets.data(), offsets.size() * sizeof(int), cudaMemcpyDefault));
+    std::vector<int> expected = data.read();
+    for (std::size_t segment = 0; segment < segments; ++segment)
+    {
+      std::sort(expected.begin() + offsets[segment], expected.begin() + offsets[segment + 1]);
+    }
+    expected.resize(static_cast<std::size_t>(offsets.back()));
+    return expected;
+  }
+
+  static bool output_is(const arrays& data, const std::vector<int>& expected)
+  {
+    return std::equal(expected.begin(), expected.end(), data.read().begin() + (data.out - data.a));
+  }
+
+  template <class... Storage>
+  void sort_into_out(const arrays& d, Storage&... storage) const
+  {
+    check(cub::with_temp_storage(storage..., stream, CCCL_ASYNC_CUB(cub::DeviceSegmentedSort::SortKeys), d.a, d.out, n,
+                                 int{segments}, d.b, d.b + 1));
+  }
+};
+
+TEST_F(ManySegments, AreSortedByEveryReplayOfAGraph)
+{
+  const arrays data;
+  prepare(data);
+  cuda::mr::workspace fixed{cuda::mr::workspace::measure([&](auto& meter) { sort_into_out(data, meter); })};
+  const graph captured{stream, [&] { sort_into_out(data, fixed); }};
+  for (int replay = 0; replay < 2; ++replay)
+  {
+    const std::vector<int> expected = prepare(data);
+    captured.launch(stream);
+    EXPECT_TRUE(output_is(data, expected));
+  }
+}
+
+TEST_F(ManySegments, NeedTheSameStorageWhereverTheSizeIsAsked)
+{
+  const arrays d;
+  const auto size = [&] {
+    std::size_t bytes = 0;
+    check(cub::DeviceSegmentedSort::SortKeys(nullptr, bytes, d.a, d.out, 1, segments, d.b, d.b + 1, stream));
+    return bytes;
+  };
+  const std::size_t outside = size();
+  const graph captured{stream, [&] { EXPECT_EQ(size(), outside); }};
+}
+
+TEST_F(ManySegments, AreSortedBesideACapture)
+{
+  const arrays data;
+  const std::vector<int> expected = prepare(data);
+  expect_harmless_to_any_capture("segmented sort", [&] { sort_into_out(data); });
+  EXPECT_TRUE(output_is(data, expected));
 }
 
 TEST_F(OneCall, DoubleBufferLearnsWhereTheResultIs)

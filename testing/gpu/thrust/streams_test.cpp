@@ -3,10 +3,9 @@
 // Calls on streams that are destroyed, of green contexts, or of other devices.
 
 #include "algorithms.h"
+#include "gpu/support/driver_call.h"
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/memory.h"
-
-#include <cuda.h>
 
 #include <thread>
 
@@ -63,16 +62,6 @@ TEST_F(Streams, OfTwoDevicesUseTheirOwnPools)
 }
 
 #if CUDART_VERSION >= 12050
-template <class Function, class... Args>
-bool driver_call(const char* name, Args... args)
-{
-  void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, 12050, cudaEnableDefault));
-  return address != nullptr && reinterpret_cast<Function*>(address)(args...) == CUDA_SUCCESS;
-}
-
-#  define DRIVER_CALL(function, ...) driver_call<decltype(function)>(#function, __VA_ARGS__)
-
 class GreenContext : public GpuTest
 {
 protected:

@@ -48,10 +48,17 @@ device& gpu::add_device(std::size_t total_bytes, bool has_pools)
   return added;
 }
 
-context& gpu::add_context(device& owner)
+context& gpu::add_context(device& owner, context_kind kind)
 {
   const lock held{mutex};
-  return contexts_.emplace_back(context{&owner, next_id_++});
+  return contexts_.emplace_back(context{&owner, next_id_++, kind});
+}
+
+void gpu::destroy_context(context& ended)
+{
+  const lock held{mutex};
+  drain(ended);
+  ended.destroyed = true;
 }
 
 cudaStream_t gpu::add_stream(context& owner)
@@ -118,7 +125,7 @@ void gpu::progress(cudaStream_t handle)
 void gpu::finish(device& target)
 {
   const lock held{mutex};
-  drain(target);
+  drain(*target.primary);
   for (pool& made : target.pools)
   {
     made.idle_bytes += std::exchange(made.unseen_bytes, 0);
@@ -129,7 +136,7 @@ void gpu::finish(device& target)
 void gpu::reset(device& target)
 {
   const lock held{mutex};
-  drain(target);
+  drain(*target.primary);
   for (auto next = allocations.begin(); next != allocations.end();)
   {
     const auto& [address, record] = *next++;
@@ -330,12 +337,13 @@ void gpu::release(void* address)
   allocations.erase(address);
 }
 
-void gpu::drain(device& target)
+void gpu::drain(const context& target)
 {
+  const auto whole = [](const context& part) { return part.kind == context_kind::user ? &part : part.owner->primary; };
   for (auto next = streams_.begin(); next != streams_.end();)
   {
     const auto candidate = next++;
-    if (candidate->owner->owner == &target)
+    if (whole(*candidate->owner) == whole(target))
     {
       candidate->finished = candidate->queued;
       if (candidate->destroyed)

@@ -72,10 +72,19 @@ struct device
   }
 };
 
+enum class context_kind : unsigned char
+{
+  primary,
+  green, // A part of the primary one.
+  user // From cuCtxCreate: only a wait in it covers its work.
+};
+
 struct context
 {
-  device* owner = nullptr;
-  id_type id    = 0;
+  device* owner     = nullptr;
+  id_type id        = 0;
+  context_kind kind = context_kind::primary;
+  bool destroyed    = false;
 };
 
 // How far each of some streams must get first.
@@ -146,6 +155,7 @@ struct allocation
   mark ready;
   std::vector<work> uses;
   mark queued_free;
+  const context* made_in = nullptr; // Of memory from cudaMalloc, whose free waits for it.
 
   // Whether all work on it has passed, or comes before the next on `stream`. What graphs do is not known.
   [[nodiscard]] bool is_free_for(const stream* later) const
@@ -165,7 +175,8 @@ public:
 
   // What tests do. Each takes the mutex.
   device& add_device(std::size_t total_bytes, bool has_pools);
-  context& add_context(device& owner); // A green one.
+  context& add_context(device& owner, context_kind kind = context_kind::green);
+  void destroy_context(context& ended);
   cudaStream_t add_stream(context& owner);
   static void destroy_stream(cudaStream_t handle); // Its work goes on.
   void use(cudaStream_t handle, const void* address, std::size_t bytes = 1); // Queues work on the memory.
@@ -197,7 +208,7 @@ public:
   [[nodiscard]] static clock now_on(stream& on);
   void advance(const clock& reached, bool seen_by_host);
   void release(void* address);
-  void drain(device& target);
+  void drain(const context& target);
   void fault_unless(bool holds, const char* otherwise);
 
   std::mutex mutex;

@@ -157,13 +157,14 @@ cudaError_t context_id(context of, unsigned long long& id) noexcept
 {
   return call([&](gpu& /*model*/) {
     id = of->id;
-    return cudaSuccess;
+    return of->destroyed ? cudaErrorContextIsDestroyed : cudaSuccess;
   });
 }
 
 cudaError_t push_context(context pushed) noexcept
 {
-  return call([&](gpu& /*model*/) {
+  return call([&](gpu& model) {
+    model.fault_unless(!pushed->destroyed, "a destroyed context is used");
     context_stack.push_back(pushed);
     return cudaSuccess;
   });
@@ -172,6 +173,12 @@ cudaError_t push_context(context pushed) noexcept
 cudaError_t pop_context() noexcept
 {
   context_stack.pop_back();
+  return cudaSuccess;
+}
+
+cudaError_t current_context(context& current) noexcept
+{
+  current = context_stack.empty() ? nullptr : context_stack.back();
   return cudaSuccess;
 }
 
@@ -185,7 +192,8 @@ cudaError_t current_device(int& device) noexcept
 
 cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept
 {
-  const bool capturing = live_stream(stream).capture.load(std::memory_order_relaxed) != 0;
+  // The model has no default streams, but tests pass their handles to allocators.
+  const bool capturing = stream != cudaStreamLegacy && live_stream(stream).capture.load(std::memory_order_relaxed) != 0;
   status               = capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   return gpu::instance().injected();
 }
@@ -199,6 +207,13 @@ cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept
   return gpu::instance().injected();
 }
 
+cudaError_t stream_flags(cudaStream_t stream, unsigned& flags) noexcept
+{
+  flags                 = cudaStreamNonBlocking;
+  unsigned long long id = 0;
+  return stream_id(stream, id); // A capture takes either query as badly.
+}
+
 cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
 {
   return call([&](gpu& /*model*/) {
@@ -209,8 +224,7 @@ cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
 
 bool is_green(cudaStream_t stream) noexcept
 {
-  const fake::context* const owner = live_stream(stream).owner;
-  return owner != owner->owner->primary;
+  return live_stream(stream).owner->kind == fake::context_kind::green;
 }
 
 cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexcept
@@ -423,7 +437,12 @@ cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {
     address = model.allocate(*context_stack.back()->owner, bytes, fake::source::cuda_malloc);
-    return address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
+    if (address == nullptr)
+    {
+      return cudaErrorMemoryAllocation;
+    }
+    model.allocations.at(address).made_in = context_stack.back();
+    return cudaSuccess;
   });
 }
 
@@ -438,7 +457,7 @@ cudaError_t free_sync(void* address) noexcept
     if (freed->from == fake::source::cuda_malloc)
     {
       ++freed->owner->waits;
-      model.drain(*freed->owner);
+      model.drain(freed->made_in != nullptr ? *freed->made_in : *freed->owner->primary);
     }
     model.fault_unless(freed->is_free_for(nullptr), "busy memory is freed at once");
     model.release(address);
@@ -449,7 +468,7 @@ cudaError_t free_sync(void* address) noexcept
 cudaError_t allocate_pinned(void*& address, std::size_t /*bytes*/) noexcept
 {
   return call_unsafe_in_capture([&](gpu& /*model*/) {
-    address = context_stack.back()->owner;
+    address = context_stack.back();
     return cudaSuccess;
   });
 }
@@ -491,9 +510,9 @@ cudaError_t unregister_mapped(void* /*on_host*/) noexcept
 cudaError_t free_pinned(void* address) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {
-    auto& owner = *static_cast<fake::device*>(address);
-    ++owner.waits;
-    model.drain(owner);
+    const auto& made_in = *static_cast<fake::context*>(address);
+    ++made_in.owner->waits;
+    model.drain(made_in);
     return cudaSuccess;
   });
 }

@@ -34,10 +34,12 @@ cudaError_t primary_context(int device, context& primary) noexcept;
 cudaError_t context_id(context of, unsigned long long& id) noexcept;
 cudaError_t push_context(context pushed) noexcept;
 cudaError_t pop_context() noexcept;
+cudaError_t current_context(context& current) noexcept;
 cudaError_t current_device(int& device) noexcept;
 
 cudaError_t capture_status(cudaStream_t stream, cudaStreamCaptureStatus& status) noexcept;
 cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexcept;
+cudaError_t stream_flags(cudaStream_t stream, unsigned& flags) noexcept;
 cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept;
 bool is_green(cudaStream_t stream) noexcept;
 cudaError_t capture_id(cudaStream_t stream, unsigned long long& id) noexcept;

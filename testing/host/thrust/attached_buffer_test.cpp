@@ -47,6 +47,15 @@ TYPED_TEST(EachSource, IsUsedOnThePolicysStreamByValueReferenceAndPointer)
   EXPECT_EQ(this->calls.last_bytes, 100 * sizeof(int));
 }
 
+TYPED_TEST(EachSource, MayMakeAnyCudaCallBesideACapture)
+{
+  cudaStream_t capturing = this->new_stream();
+  this->memory.on_call   = [&] { EXPECT_EQ(cccl_async::runtime::wait_for_stream(this->stream), cudaSuccess); };
+  this->gpu.begin_capture(capturing);
+  this->borrow_once(par_nosync(this->make()).on(this->stream));
+  this->gpu.end_capture(capturing);
+}
+
 TYPED_TEST(EachSource, IsUsedOnTheDefaultStreamWithoutOn)
 {
   this->borrow_once(par_nosync(this->make()));

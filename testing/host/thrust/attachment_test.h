@@ -10,6 +10,7 @@
 #include <thrust/memory.h>
 #include <thrust/system/cuda/execution_policy.h>
 
+#include <functional>
 #include <stdexcept>
 
 namespace test
@@ -21,11 +22,13 @@ class host_backend final : public backend
 public:
   void* allocate(std::size_t bytes, std::optional<cudaStream_t> /*stream*/) override
   {
+    on_call();
     return returns_null ? nullptr : static_cast<char*>(::operator new(bytes + offset, boundary)) + offset;
   }
 
   void deallocate(void* address, std::size_t /*bytes*/, std::optional<cudaStream_t> /*stream*/) override
   {
+    on_call();
     ::operator delete(static_cast<char*>(address) - offset, boundary);
     if (throws_on_free)
     {
@@ -33,8 +36,9 @@ public:
     }
   }
 
-  bool returns_null   = false;
-  bool throws_on_free = false;
+  std::function<void()> on_call = [] {};
+  bool returns_null             = false;
+  bool throws_on_free           = false;
 
 private:
   static constexpr std::size_t offset = 16;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__arena/arena_ref.h>
+#include <cuda/__cccl_async/source_scope.h>
 #include <cuda/__kernel_memory/host_access.h>
 #include <cuda/__stream_order/bytes.h>
 
@@ -74,6 +75,7 @@ public:
 
   [[nodiscard]] arena_ref ref() const noexcept
   {
+    home_.note_current_context();
     return {state(), capacity_};
   }
 
@@ -144,13 +146,19 @@ private:
     // Allocators know no alignment, so there is room to make it.
     const std::size_t bytes = total_bytes() + alignof(arena_state);
     const auto kept         = std::make_shared<Source>(std::move(source));
+    const auto scope        = source_scope(*kept, stream);
     void* const address =
       stream_order::allocate_bytes(stream_order::dereferenced(*kept), bytes, driver_alignment, stream);
     require_success<bad_alloc>(address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation, making);
     storage_.reset(aligned_up(address, alignof(arena_state)), [=, home = home_](void* /*aligned*/) {
       if (!home.was_reset())
       {
+        const auto freeing = source_scope(*kept, stream);
         stream_order::deallocate_bytes(stream_order::dereferenced(*kept), address, bytes, driver_alignment, stream);
+      }
+      else if constexpr (std::is_base_of_v<pool_resource, resource>)
+      {
+        deallocate_after_reset(stream_order::dereferenced(*kept), address, home.stamp);
       }
     });
     require_success(runtime::fill_async(state(), 0, sizeof(arena_state), stream), making);
@@ -159,6 +167,7 @@ private:
   void zero(void* part, std::size_t bytes, cudaStream_t stream) const
   {
     home_.require_alive("reset an arena");
+    home_.note_context_of(stream);
     require_success(runtime::fill_async(part, 0, bytes, stream), "reset an arena");
   }
 

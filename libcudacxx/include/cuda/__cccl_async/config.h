@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Names for the differences between compilers and between CCCL releases. No other header tests a version.
+// Names for the differences between compilers and between CCCL releases. No other header tests a version. Those that
+// depend on the base's text come from cmake/manifest.cmake.
 
 #pragma once
 
@@ -11,20 +12,7 @@
 #  error "Mixed CCCL trees: this header is cccl-async's, but libcu++ is not. Put cccl-async's directory first, with -I."
 #endif
 
-// stream_ref has moved from <cuda/stream_ref>, which later releases deprecate, to a header of its own.
-#define CCCL_ASYNC_DETAIL_HAS_STREAM_DIRECTORY (CCCL_VERSION >= 3001000)
-
-// Thrust's CUDA policies are in par.h rather than in execution_policy.h.
-#define CCCL_ASYNC_DETAIL_HAS_PAR_HEADER (CCCL_VERSION < 3002000)
-
-// Thrust has allocator traits of its own, rather than libcu++'s.
-#define CCCL_ASYNC_DETAIL_HAS_THRUST_ALLOCATOR_TRAITS (CCCL_VERSION < 3003000)
-
-// Thrust has the no_init tag.
-#define CCCL_ASYNC_DETAIL_HAS_NO_INIT (CCCL_VERSION >= 3001000)
-
-// CUB has overloads that take an environment, and ask it for a memory resource.
-#define CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS (CCCL_VERSION >= 3001000)
+#include <cuda/__cccl_async/base_features.h>
 
 // The C++ library is there, which under NVRTC it is not. Headers that the base includes must do nothing without it.
 #ifdef _CCCL_HOSTED
@@ -35,11 +23,20 @@
 #  define CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY 1
 #endif
 
-// The resource properties exist only if the user asks for them.
-#if CCCL_VERSION >= 3001000 || defined(LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+// In early bases the resource properties exist only if the user asks for them, and so does the query for a resource.
+#if !CCCL_ASYNC_DETAIL_HAS_EXPERIMENTAL_RESOURCES || defined(LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 1
 #else
 #  define CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES 0
+#endif
+#define CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS                                                                             \
+  (CCCL_ASYNC_DETAIL_HAS_RESOURCE_QUERY && CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES)
+
+// The architectures that this file's kernels are built for, such as 800, 900. It is 0 if the compiler does not say.
+#ifdef __CUDA_ARCH_LIST__
+#  define CCCL_ASYNC_DETAIL_ARCHITECTURES __CUDA_ARCH_LIST__
+#else
+#  define CCCL_ASYNC_DETAIL_ARCHITECTURES 0
 #endif
 
 // NVTX 3 is there and not switched off. Under nvcc CUB includes it anyway. Other files are spared its compile time, and
@@ -109,13 +106,13 @@
 // One instance for all shared libraries, also under -fvisibility=hidden.
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
 // For what uses that state from another namespace, so that the linker cannot take another release's copy of it.
-#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi2")))
+#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi3")))
 #endif
 
 // Process-wide state lives here, outside CCCL's ABI namespaces, which differ with the release and the -arch list.
 // Libraries built with different releases of cccl-async share it, so any change of its layout or meaning needs a new
 // number, here and in the tag above.
-#define CCCL_ASYNC_DETAIL_ABI abi2
+#define CCCL_ASYNC_DETAIL_ABI abi3
 
 namespace cccl_async
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Tells whether cudaDeviceReset has come since something was made in a context.
+// Tells whether a context has been reset or destroyed since something was made in it.
 
 #pragma once
 

@@ -151,6 +151,13 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t pop_context() noexcept
   return call(&popped);
 }
 
+// Gives null if the thread has none, and does not start one.
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t current_context(context& current) noexcept
+{
+  static driver_function<context*> call{"cuCtxGetCurrent"};
+  return call(&current);
+}
+
 CCCL_ASYNC_DETAIL_WRAPPER cudaError_t current_device(int& device) noexcept
 {
   static driver_function<int*> call{"cuCtxGetDevice"};
@@ -172,6 +179,12 @@ inline cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexce
 {
   static driver_function<cudaStream_t, unsigned long long*> call{"cuStreamGetId"};
   return call(stream, &id) == cudaSuccess ? cudaSuccess : consumed(cudaStreamGetId(stream, &id));
+}
+
+// Invalidates the capture of a capturing stream.
+CCCL_ASYNC_DETAIL_WRAPPER cudaError_t stream_flags(cudaStream_t stream, unsigned& flags) noexcept
+{
+  return consumed(cudaStreamGetFlags(stream, &flags));
 }
 
 // Unlike cudaStreamGetDevice, allowed on a capturing stream.
@@ -222,9 +235,11 @@ inline cudaGraphNode_t node_before(cudaGraphNode_t node) noexcept
   return call(node, before.data(), edges.data(), &count) == cudaSuccess && count == 1 ? before[0] : nullptr;
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
+// Every wait has two of these, and the driver takes a fifth of the runtime's time.
+inline cudaError_t exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept
 {
-  return consumed(cudaThreadExchangeStreamCaptureMode(&mode));
+  static driver_function<cudaStreamCaptureMode*> call{"cuThreadExchangeStreamCaptureMode"};
+  return call(&mode) == cudaSuccess ? cudaSuccess : consumed(cudaThreadExchangeStreamCaptureMode(&mode));
 }
 
 // Calls `notify` once the graph that `stream` is capturing, its copies and their launches are all gone.

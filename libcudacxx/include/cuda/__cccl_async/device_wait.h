@@ -9,21 +9,12 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// Waits for all work in the primary context, and in green ones. cudaDeviceSynchronize would invalidate any thread's
-// capture; the wait inside cudaFree does not.
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline bool wait_for_device(int device) noexcept
+// Waits for all work in a context. cudaDeviceSynchronize would invalidate any thread's capture; the wait inside
+// cudaFree does not.
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline bool wait_for_context(runtime::context context) noexcept
 {
-  runtime::context primary = nullptr;
-  if (runtime::primary_context(device, primary) != cudaSuccess)
-  {
-    return false;
-  }
-  if (primary == nullptr)
-  {
-    return true;
-  }
   const relaxed_capture_scope relaxed;
-  const context_scope scope{primary};
+  const context_scope scope{context};
   if (scope.status() != cudaSuccess)
   {
     return false;
@@ -35,6 +26,13 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
   }
   // The device may have no byte to spare, which is when the wait matters most.
   return runtime::allocate_pinned(token, 1) == cudaSuccess && runtime::free_pinned(token) == cudaSuccess;
+}
+
+// Waits for the primary context, and for green ones, which are parts of it. Those from cuCtxCreate are not covered.
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline bool wait_for_device(int device) noexcept
+{
+  runtime::context primary = nullptr;
+  return runtime::primary_context(device, primary) == cudaSuccess && (primary == nullptr || wait_for_context(primary));
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -16,12 +16,16 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// Lets this thread allocate and free while a graph is being captured, which otherwise invalidates the capture.
+// Lets this thread allocate, free and wait while a graph is being captured, which otherwise invalidates the capture.
 class relaxed_capture_scope
 {
 public:
   relaxed_capture_scope() noexcept
-      : exchanged_(runtime::exchange_capture_mode(mode_) == cudaSuccess)
+      : relaxed_capture_scope(true)
+  {}
+
+  explicit relaxed_capture_scope(bool wanted) noexcept
+      : exchanged_(wanted && runtime::exchange_capture_mode(mode_) == cudaSuccess)
   {}
 
   ~relaxed_capture_scope()
@@ -37,6 +41,42 @@ public:
 
 private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  bool exchanged_;
+};
+
+// The same for the captures of other threads only. A capture of this thread's still fails on such a call, which may
+// mean that work was left out of the graph.
+class thread_local_capture_scope
+{
+public:
+  thread_local_capture_scope() noexcept
+      : exchanged_(runtime::exchange_capture_mode(mode_) == cudaSuccess)
+  {
+    if (mode_ == cudaStreamCaptureModeRelaxed)
+    {
+      restore(); // The thread has chosen to allow more.
+    }
+  }
+
+  ~thread_local_capture_scope()
+  {
+    restore();
+  }
+
+  thread_local_capture_scope(const thread_local_capture_scope&)            = delete;
+  thread_local_capture_scope& operator=(const thread_local_capture_scope&) = delete;
+
+private:
+  void restore() noexcept
+  {
+    if (exchanged_)
+    {
+      runtime::exchange_capture_mode(mode_);
+    }
+    exchanged_ = false;
+  }
+
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeThreadLocal;
   bool exchanged_;
 };
 

@@ -87,6 +87,19 @@ struct stream_state
          && capture != cudaStreamCaptureStatusNone;
 }
 
+// The error with which a wait for the stream would invalidate a capture: its own, or for the legacy stream that of any
+// blocking stream. Success otherwise, also if the stream cannot be asked: the wait will say why.
+[[nodiscard]] inline cudaError_t obstacle_to_waiting(cudaStream_t stream) noexcept
+{
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status        = runtime::capture_status(explicit_handle(stream), capture);
+  if (status == cudaSuccess && capture != cudaStreamCaptureStatusNone)
+  {
+    return cudaErrorStreamCaptureUnsupported;
+  }
+  return status == cudaErrorStreamCaptureImplicit ? status : cudaSuccess;
+}
+
 // Where a stream's work runs.
 struct stream_location
 {

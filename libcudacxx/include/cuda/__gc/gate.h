@@ -23,7 +23,7 @@ inline constexpr unsigned gate_closed = 1U << 24;
 }
 
 // With whichever lanes leave at that moment, which need not be those that came in together.
-_CCCL_HOST_DEVICE inline void leave(unsigned& shard) noexcept
+_CCCL_HOST_DEVICE inline void leave_gate(unsigned& shard) noexcept
 {
   const lane_group group{&shard};
   group.order_memory();
@@ -35,7 +35,7 @@ _CCCL_HOST_DEVICE inline void leave(unsigned& shard) noexcept
 
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void wait_at_gate(state& shared, unsigned& shard) noexcept
 {
-  leave(shard);
+  leave_gate(shard);
   help_until(shared, [&] { return atomically(shard).load(memory_order_relaxed) < gate_closed; });
 }
 
@@ -49,7 +49,7 @@ _CCCL_HOST_DEVICE void inside_gate(state& shared, Body body) noexcept
     wait_at_gate(shared, shard);
   }
   body();
-  leave(shard);
+  leave_gate(shard);
 }
 
 _CCCL_HOST_DEVICE inline void close_gate(state& shared) noexcept

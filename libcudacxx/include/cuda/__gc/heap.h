@@ -62,6 +62,7 @@ public:
 
   [[nodiscard]] heap_ref ref() const noexcept
   {
+    owned_->home().note_current_context();
     return heap_ref{owned_->on_device()};
   }
 
@@ -76,11 +77,13 @@ public:
   void collect(::cuda::stream_ref stream) const
   {
     owned_->home().require_alive("collect");
+    cudaStream_t handle = explicit_handle(stream.get(), PerThread);
+    owned_->home().note_context_of(handle);
     gc_detail::state* shared = owned_->on_device();
     void* argument           = static_cast<void*>(&shared);
-    require_success(runtime::launch_block(reinterpret_cast<const void*>(&collect_now<gc_detail::state>), 512, &argument,
-                                          explicit_handle(stream.get(), PerThread)),
-                    "collect");
+    require_success(
+      runtime::launch_block(reinterpret_cast<const void*>(&collect_now<gc_detail::state>), 512, &argument, handle),
+      "collect");
   }
 #endif
 

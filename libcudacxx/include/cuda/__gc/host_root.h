@@ -33,7 +33,7 @@ public:
   // Waits for the device, whose kernels may still be using the member.
   ~host_root()
   {
-    if (heap_ && (heap_->home().was_reset() || wait_for_device(heap_->home().device)))
+    if (heap_ && heap_->home().wait())
     {
       heap_->held_by_host().give_back(slot_);
     }
@@ -42,6 +42,10 @@ public:
   // For kernels. It is in host memory, so a thread should load it into a root once.
   [[nodiscard]] member<T>* get() const noexcept
   {
+    if (heap_)
+    {
+      heap_->home().note_current_context();
+    }
     return reinterpret_cast<member<T>*>(slot_.on_device);
   }
 

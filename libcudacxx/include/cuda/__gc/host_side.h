@@ -52,6 +52,15 @@ public:
     writer.copy(on_device(), initial.get());
   }
 
+  // The server waits for the device, but has not met the contexts that the heap has.
+  ~host_side()
+  {
+    home().others->wait(home().device);
+  }
+
+  host_side(const host_side&)            = delete;
+  host_side& operator=(const host_side&) = delete;
+
   [[nodiscard]] const device_home& home() const noexcept
   {
     return memory_.home();

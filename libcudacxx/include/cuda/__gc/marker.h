@@ -61,16 +61,16 @@ public:
     {
       const region& each = regions_[number];
       unsigned dead      = 0;
-      for (unsigned word = 0; 32 * word < each.slots; ++word)
+      for (unsigned word = 0; 32 * word < each.slot_count; ++word)
       {
-        dead += count_of_bits(copy_.slots(heap_, number * pages_per_slab)[word]);
+        dead += count_of_bits(copy_.slot_words(heap_, number * pages_per_slab)[word]);
       }
       copy_.regions(heap_)[number] = dead;
       tally(counted, each.in_use - dead, dead, each.block_bytes);
     }
     for (const run& each : runs_)
     {
-      const unsigned dead = *copy_.slots(heap_, each.first_page) != 0 ? 1 : 0;
+      const unsigned dead = *copy_.slot_words(heap_, each.first_page) != 0 ? 1 : 0;
       copy_.regions(heap_)[each.first_page / pages_per_slab] += dead;
       tally(counted, 1 - dead, dead, bytes_in(each.pages));
     }
@@ -90,7 +90,7 @@ private:
   {
     unsigned reciprocal; // Of the size, times 2^32: exact for offsets in a slab.
     std::uint16_t block_bytes;
-    std::uint16_t slots;
+    std::uint16_t slot_count;
     std::uint16_t in_use;
     bool has_pointers;
   };
@@ -134,7 +134,7 @@ private:
     for (unsigned page = number * pages_per_slab;
          slab.value == mirror::has_runs && page < (number + 1) * pages_per_slab; ++page)
     {
-      const slot_word word = *copy_.slots(heap_, page);
+      const slot_word word = *copy_.slot_words(heap_, page);
       const unsigned pages = word & ~heap_detail::run_tag;
       if (pages != 0)
       {
@@ -160,15 +160,15 @@ private:
     const std::size_t slab_bytes = bytes_in(pages_per_slab);
     const auto page              = static_cast<unsigned>(offset >> heap_.page_shift);
     const region& in             = regions_[page / pages_per_slab];
-    if (in.slots == 0)
+    if (in.slot_count == 0)
     {
       mark_run(page);
       return;
     }
     const auto slot     = static_cast<unsigned>((offset & (slab_bytes - 1)) * in.reciprocal >> 32);
-    slot_word& word     = copy_.slots(heap_, page - page % pages_per_slab)[slot / 32];
+    slot_word& word     = copy_.slot_words(heap_, page - page % pages_per_slab)[slot / 32];
     const slot_word bit = slot_word{1} << (slot % 32);
-    if ((word & bit) != 0 && slot < in.slots)
+    if ((word & bit) != 0 && slot < in.slot_count)
     {
       word &= ~bit;
       if (in.has_pointers)
@@ -187,7 +187,8 @@ private:
       return;
     }
     const run& in = after[-1];
-    if (page - in.first_page < in.pages && std::exchange(*copy_.slots(heap_, in.first_page), 0) != 0 && in.has_pointers)
+    if (page - in.first_page < in.pages && std::exchange(*copy_.slot_words(heap_, in.first_page), 0) != 0
+        && in.has_pointers)
     {
       schedule(bytes_in(in.first_page), bytes_in(in.pages));
     }

@@ -37,8 +37,8 @@ public:
   }
 
   // As kernels see it. Calls `keep_alive()` now and then, since pinning takes about a second for each few GiB.
-  template <class KeepAlive>
-  [[nodiscard]] mirror with_room_for(unsigned pages, KeepAlive keep_alive)
+  template <class Heartbeat>
+  [[nodiscard]] mirror with_room_for(unsigned pages, Heartbeat keep_alive)
   {
     if (all_.empty() || all_.back().pages < pages)
     {
@@ -73,8 +73,8 @@ private:
     std::unique_ptr<mapped_buffer> buffer; // Null if it is in the range.
   };
 
-  template <class KeepAlive>
-  void map_first(std::size_t bytes, KeepAlive keep_alive)
+  template <class Heartbeat>
+  void map_first(std::size_t bytes, Heartbeat keep_alive)
   {
     constexpr std::size_t step = std::size_t{1} << 28;
     for (std::size_t end = 0; end < bytes; keep_alive())

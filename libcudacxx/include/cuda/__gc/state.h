@@ -30,7 +30,7 @@ struct mirror
   }
 
   // Of blocks in use on the way out, and of dead ones on the way back.
-  [[nodiscard]] _CCCL_HOST_DEVICE slot_word* slots(const heap_detail::layout& heap, unsigned number) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE slot_word* slot_words(const heap_detail::layout& heap, unsigned number) const noexcept
   {
     return reinterpret_cast<slot_word*>(page(heap, pages))
            + (std::size_t{number} << heap.page_shift) / heap_detail::bytes_per_slot_word;
@@ -39,7 +39,7 @@ struct mirror
   // Each region's slab word on the way out, and its count of dead blocks on the way back.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned* regions(const heap_detail::layout& heap) const noexcept
   {
-    return slots(heap, pages);
+    return slot_words(heap, pages);
   }
 
   [[nodiscard]] static std::size_t bytes_for(const heap_detail::layout& heap, unsigned pages) noexcept

@@ -147,7 +147,7 @@ private:
     {
       const auto slab = slab_at(region);
       summary         = slab.size_class() != heap_detail::none ? slab.value : mirror::has_runs;
-      copy(to.slots(heap_, first.number), first.slots,
+      copy(to.slot_words(heap_, first.number), first.slot_words,
            std::size_t{pages_per_slab} * words_per_page() * sizeof(slot_word));
       if (slab.size_class() < heap_detail::size_count)
       {
@@ -156,7 +156,7 @@ private:
       for (unsigned page = 0; summary == mirror::has_runs && page < pages_per_slab; ++page)
       {
         const slot_word length =
-          atomically(first.slots[std::size_t{page} * words_per_page()]).load(memory_order_relaxed);
+          atomically(first.slot_words[std::size_t{page} * words_per_page()]).load(memory_order_relaxed);
         const unsigned pages = (length & heap_detail::run_tag) == 0 ? share_out(first.number + page, length) : 0;
         copy(to.page(heap_, first.number + page), first.bytes + (std::size_t{page} << heap_.page_shift),
              std::size_t{pages} << heap_.page_shift);
@@ -203,7 +203,7 @@ private:
       return 0;
     }
     const auto first          = heap_detail::page_view::of(heap_, region * pages_per_slab);
-    slot_word* const verdicts = shared_->copy.slots(heap_, first.number);
+    slot_word* const verdicts = shared_->copy.slot_words(heap_, first.number);
     if (size_class == heap_detail::none)
     {
       sweep_runs(first.number, verdicts);
@@ -214,7 +214,7 @@ private:
     for (unsigned word = rank_; 32 * word < heap_.slots_per_slab(size_class); word += lanes_)
     {
       slot_word bits = with_host(verdicts[word]).load(memory_order_relaxed);
-      atomically(first.slots[word]).fetch_and(~bits, memory_order_relaxed);
+      atomically(first.slot_words[word]).fetch_and(~bits, memory_order_relaxed);
       dead += count_of_bits(bits);
       for (; shared_->stress && bits != 0; bits &= bits - 1)
       {
@@ -287,11 +287,11 @@ private:
   if (freed != 0)
   {
     const lane_group sweepers{&shared.heap.slab_words()[index]};
-    const auto slots = static_cast<unsigned>(sweepers.running_sum(freed));
+    const auto slot_count = static_cast<unsigned>(sweepers.running_sum(freed));
     sweepers.order_memory();
     if (sweepers.leads())
     {
-      heap_detail::slab_class{shared.heap, slab.size_class()}.give_back(index, slots);
+      heap_detail::slab_class{shared.heap, slab.size_class()}.give_back(index, slot_count);
     }
   }
   const lane_group finished{&shared};

@@ -46,6 +46,7 @@ public:
 
   [[nodiscard]] heap_ref ref() const noexcept
   {
+    owned_->memory.home().note_current_context();
     return heap_ref{owned_->memory.state()};
   }
 
@@ -140,8 +141,8 @@ private:
     for (unsigned size_class = 0; size_class < heap_detail::class_count; ++size_class)
     {
       const auto& [spare, slabs] = head.classes[size_class];
-      const long long slots      = static_cast<long long>(slabs) * layout.slots_per_slab(size_class);
-      const auto live            = static_cast<std::size_t>(std::clamp(slots - spare, 0LL, slots));
+      const long long slot_count = static_cast<long long>(slabs) * layout.slots_per_slab(size_class);
+      const auto live            = static_cast<std::size_t>(std::clamp(slot_count - spare, 0LL, slot_count));
       summary.live_blocks += live;
       summary.live_bytes += live * heap_detail::class_bytes(size_class);
       summary.held_bytes += std::size_t{slabs} * heap_detail::pages_per_slab * layout.page_bytes();

@@ -34,7 +34,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
     map.release(static_cast<unsigned>(claimed + skipped + pages), static_cast<unsigned>(slack - skipped));
   }
   const auto first = page_view::of(heap, claimed + skipped);
-  atomically(*first.slots).store(static_cast<slot_word>(pages) | (tagged ? run_tag : 0), memory_order_relaxed);
+  atomically(*first.slot_words).store(static_cast<slot_word>(pages) | (tagged ? run_tag : 0), memory_order_relaxed);
   atomically(heap.head->counts.runs).fetch_add(1, memory_order_relaxed);
   atomically(heap.head->counts.run_pages).fetch_add(pages, memory_order_relaxed);
   return first.bytes;
@@ -44,7 +44,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bad_free
 free_large(layout heap, page_view page, void* block, std::size_t bytes) noexcept
 {
-  const auto length    = atomically(*page.slots);
+  const auto length    = atomically(*page.slot_words);
   slot_word word       = length.load(memory_order_relaxed);
   const unsigned pages = word & ~run_tag;
   if (pages == 0)

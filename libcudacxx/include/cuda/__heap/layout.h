@@ -25,7 +25,7 @@ struct extent
 {
   char* blocks; // Aligned to two pages.
   // A bit for each block of a slab. For a run of pages, the first page's first word holds its length.
-  slot_word* slots;
+  slot_word* slot_words;
   unsigned first_page;
   unsigned pages;
 };
@@ -166,9 +166,9 @@ private:
 // A page, with its memory and its slot words.
 struct page_view
 {
-  unsigned number  = none;
-  char* bytes      = nullptr;
-  slot_word* slots = nullptr;
+  unsigned number       = none;
+  char* bytes           = nullptr;
+  slot_word* slot_words = nullptr;
 
   // For a page that has been claimed.
   [[nodiscard]] _CCCL_HOST_DEVICE static page_view of(const layout& heap, unsigned page) noexcept
@@ -205,14 +205,14 @@ struct page_view
   [[nodiscard]] _CCCL_HOST_DEVICE page_view back(const layout& heap, unsigned pages) const noexcept
   {
     const std::size_t offset = std::size_t{pages} << heap.page_shift;
-    return {number - pages, bytes - offset, slots - offset / bytes_per_slot_word};
+    return {number - pages, bytes - offset, slot_words - offset / bytes_per_slot_word};
   }
 
 private:
   [[nodiscard]] _CCCL_HOST_DEVICE static page_view within(const layout& heap, const extent& in, unsigned page) noexcept
   {
     const std::size_t offset = std::size_t{page} << heap.page_shift;
-    return {in.first_page + page, in.blocks + offset, in.slots + offset / bytes_per_slot_word};
+    return {in.first_page + page, in.blocks + offset, in.slot_words + offset / bytes_per_slot_word};
   }
 };
 

@@ -55,7 +55,7 @@ public:
       , slots_(heap.slots_per_slab(size_class))
   {}
 
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned slots() const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned slot_count() const noexcept
   {
     return slots_;
   }
@@ -66,9 +66,9 @@ public:
   }
 
   // Gives the value before. Threads take what they will look for off it first.
-  _CCCL_HOST_DEVICE long long add_spare(long long slots) const noexcept // NOLINT(modernize-use-nodiscard)
+  _CCCL_HOST_DEVICE long long add_spare(long long slot_count) const noexcept // NOLINT(modernize-use-nodiscard)
   {
-    return atomically(counters().spare).fetch_add(slots, memory_order_relaxed);
+    return atomically(counters().spare).fetch_add(slot_count, memory_order_relaxed);
   }
 
   // One try, at any slab that has had room. It grants no slab if there is none.

@@ -56,10 +56,10 @@ private:
 };
 
 // The caller has a grant, so some bit is clear. Acquires the use that its last owner made of the slot.
-[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned take_slot(slot_word* words, unsigned slots, unsigned likely,
+[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned take_slot(slot_word* words, unsigned slot_count, unsigned likely,
                                                           scatter& random) noexcept
 {
-  const unsigned count = (slots + 31) / 32;
+  const unsigned count = (slot_count + 31) / 32;
   for (unsigned slot = likely, word = random.below(count);;)
   {
     const slot_word bit = slot_word{1} << (slot % 32);
@@ -69,7 +69,7 @@ private:
     }
     for (;; word = word + 1 < count ? word + 1 : 0)
     {
-      const slot_word real = word < slots / 32 ? ~slot_word{0} : (slot_word{1} << (slots % 32)) - 1;
+      const slot_word real = word < slot_count / 32 ? ~slot_word{0} : (slot_word{1} << (slot_count % 32)) - 1;
       if (const slot_word free = ~atomically(words[word]).load(memory_order_relaxed) & real; free != 0)
       {
         slot = 32 * word + nth_bit(free, random.below(count_of_bits(free)));
@@ -121,7 +121,8 @@ private:
     return nullptr;
   }
   const auto slab = page_view::of(heap, own.slab * pages_per_slab);
-  return slab.bytes + std::size_t{take_slot(slab.slots, slabs.slots(), own.first, random)} * class_bytes(size_class);
+  return slab.bytes
+         + std::size_t{take_slot(slab.slot_words, slabs.slot_count(), own.first, random)} * class_bytes(size_class);
 }
 
 // `slab` is the first page of one.
@@ -131,7 +132,7 @@ private:
   const slab_class slabs{heap, size_class};
   const auto offset   = static_cast<unsigned>(offset_from(slab.bytes, block));
   const unsigned slot = offset / class_bytes(size_class);
-  if (slot * class_bytes(size_class) != offset || slot >= slabs.slots())
+  if (slot * class_bytes(size_class) != offset || slot >= slabs.slot_count())
   {
     return bad_free::foreign;
   }
@@ -140,11 +141,11 @@ private:
     return bad_free::too_long;
   }
   const slot_word bit = slot_word{1} << (slot % 32);
-  if ((atomically(slab.slots[slot / 32]).fetch_and(~bit, memory_order_release) & bit) == 0)
+  if ((atomically(slab.slot_words[slot / 32]).fetch_and(~bit, memory_order_release) & bit) == 0)
   {
     return bad_free::not_in_use;
   }
-  const lane_group group{slab.slots};
+  const lane_group group{slab.slot_words};
   group.order_memory();
   if (group.leads())
   {

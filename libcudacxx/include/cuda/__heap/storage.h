@@ -56,9 +56,9 @@ public:
 
   ~storage()
   {
-    if (blocks_ && !home_.was_reset())
+    if (blocks_) // Chunks wait as they are freed.
     {
-      static_cast<void>(wait_for_device(home_.device)); // It fails only if no work can run any more.
+      static_cast<void>(home_.wait()); // It fails only if no work can run any more.
     }
   }
 
@@ -168,14 +168,15 @@ private:
 
   void reserve_addresses(const private_stream& writer)
   {
-    auto blocks = std::make_unique<mapped_range>(home_.device, max_capacity_);
-    auto slots  = std::make_unique<mapped_range>(home_.device, slot_bytes_for(max_capacity_));
-    if (blocks->start() != nullptr && slots->start() != nullptr)
+    auto blocks     = std::make_unique<mapped_range>(home_.device, max_capacity_);
+    auto slot_range = std::make_unique<mapped_range>(home_.device, slot_bytes_for(max_capacity_));
+    if (blocks->start() != nullptr && slot_range->start() != nullptr)
     {
-      extents_.push_back({blocks->start(), reinterpret_cast<slot_word*>(slots->start()), 0, pages_in(max_capacity_)});
+      extents_.push_back(
+        {blocks->start(), reinterpret_cast<slot_word*>(slot_range->start()), 0, pages_in(max_capacity_)});
       writer.copy(layout_.head->extents.data(), extents_.data());
       blocks_ = std::move(blocks);
-      slots_  = std::move(slots);
+      slots_  = std::move(slot_range);
     }
   }
 
@@ -216,7 +217,7 @@ private:
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
                                 size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
     }
-    return {extents_.front().slots + before / bytes_per_slot_word,
+    return {extents_.front().slot_words + before / bytes_per_slot_word,
             slot_bytes_for(bytes - before),
             none,
             none,
@@ -239,7 +240,7 @@ private:
     const extent added{static_cast<char*>(chunk) + slot_bytes, static_cast<slot_word*>(chunk),
                        index == 0 ? 0 : last_.end_page + pages_per_word, pages_in(bytes)};
     extents_.push_back(added);
-    return {added.slots,
+    return {added.slot_words,
             slot_bytes,
             index == 0 ? none : last_.end_page / pages_per_word,
             index,

@@ -48,10 +48,7 @@ public:
   // Waits for the device, and answers its calls until then.
   ~host_function()
   {
-    if (!home_.was_reset())
-    {
-      static_cast<void>(wait_for_device(home_.device)); // It fails only if no work can run any more.
-    }
+    static_cast<void>(home_.wait()); // It fails only if no work can run any more.
   }
 
   host_function(const host_function&)            = delete;
@@ -59,6 +56,7 @@ public:
 
   [[nodiscard]] ref_type ref() const noexcept
   {
+    home_.note_current_context();
     return {office_.on_device<office_type>(), static_cast<queue_type*>(queue_.get()), deadline_.count()};
   }
 

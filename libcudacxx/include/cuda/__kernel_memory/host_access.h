@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cuda/__cccl_async/context_stamp.h>
-#include <cuda/__cccl_async/device_wait.h>
+#include <cuda/__cccl_async/user_contexts.h>
 #include <cuda/__stream_pool/stream_pool.h>
 
 #include <memory>
@@ -32,11 +32,13 @@ void require_success(cudaError_t status, const char* action)
   }
 }
 
-// A device's primary context, as it was when an allocator was made in it.
+// A device's primary context, as it was when an allocator was made in it, and the other contexts that it has met since.
+// Copies share those.
 struct device_home
 {
   int device = 0;
   context_stamp stamp;
+  std::shared_ptr<user_contexts> others = std::make_shared<user_contexts>();
 
   [[nodiscard]] static device_home of(int device, const char* action)
   {
@@ -44,8 +46,9 @@ struct device_home
     runtime::context primary = nullptr;
     require_success<bad_alloc>(runtime::start_primary_context(device), action);
     require_success<bad_alloc>(runtime::primary_context(device, primary), action);
-    const device_home home{device, context_stamp::of(primary)};
+    device_home home{device, context_stamp::of(primary)};
     require_success<bad_alloc>(home.stamp.context != nullptr ? cudaSuccess : cudaErrorUnknown, action);
+    home.note_current_context();
     return home;
   }
 
@@ -62,22 +65,40 @@ struct device_home
     return stamp.fate() == context_fate::reset;
   }
 
+  // For when the caller gets the means to launch a kernel that uses the allocator.
+  void note_current_context() const noexcept
+  {
+    others->note_current(device);
+  }
+
+  void note_context_of(cudaStream_t stream) const noexcept
+  {
+    runtime::context context = nullptr;
+    others->note(device, runtime::stream_context(stream, context) == cudaSuccess ? context : nullptr);
+  }
+
+  // Waits for every kernel that may be using the allocator.
+  [[nodiscard]] bool wait() const noexcept
+  {
+    others->wait(device);
+    return was_reset() || wait_for_device(device);
+  }
+
   void require_alive(const char* action) const
   {
     require_success(was_reset() ? cudaErrorContextIsDestroyed : cudaSuccess, action);
   }
 };
 
-// Memory from the default pool that any stream may use at once. Its free waits for the device.
+// Memory from the default pool that any stream may use at once. Its free waits for the home's kernels.
 [[nodiscard]] inline std::shared_ptr<void> allocate_for_any_stream(const device_home& home, std::size_t bytes,
                                                                    std::size_t alignment)
 {
   const ::cuda::mr::stream_pool_ref pool = ::cuda::mr::default_stream_pool(home.device);
   return {pool.allocate_sync(bytes, alignment), [=](void* address) {
-            if (!home.was_reset())
-            {
-              pool.deallocate_sync(address, bytes, alignment);
-            }
+            home.others->wait(home.device);
+            home.was_reset() ? deallocate_after_reset(pool, address, home.stamp)
+                             : pool.deallocate_sync(address, bytes, alignment);
           }};
 }
 
@@ -159,11 +180,17 @@ template <class T>
   const private_stream reader{home, action};
   if (stream == nullptr)
   {
-    static_cast<void>(wait_for_device(home.device)); // If a kernel has failed, the copy says how.
+    static_cast<void>(home.wait()); // If a kernel has failed, the copy says how.
   }
   else
   {
-    require_success(is_capturing(stream) ? cudaErrorStreamCaptureUnsupported : cudaSuccess, action);
+    if (const cudaError_t obstacle = obstacle_to_waiting(stream); obstacle != cudaSuccess)
+    {
+      throw std::runtime_error{formatted("cannot %s: %s; that waits for the stream, so do it outside the capture",
+                                         action, runtime::error_text(obstacle))
+                                 .data()};
+    }
+    home.note_context_of(stream);
     require_success(runtime::wait_for_stream(stream), action);
   }
   T value{};

@@ -88,6 +88,19 @@ public:
     return lookup::found;
   }
 
+  // The same for a block of a context that has been reset. Null if its address has gone to a later one.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* remove_lost(const void* address, const context_stamp& home) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    block* const record = registry_.find(address);
+    if (record == nullptr || record->home.id != home.id || !cache_.withdraw(*record))
+    {
+      return nullptr;
+    }
+    erase(*record);
+    return record;
+  }
+
   // Caches a block that `remove` gave.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool keep(block& freed, unsigned long long stream, eviction_test may_evict,
                                                       block_list& evicted) noexcept

@@ -142,6 +142,17 @@ public:
     return take_back(address, nullptr);
   }
 
+  // For memory that was allocated before `home` was reset. Its stream is gone, and its address may be another block's.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void deallocate_after_reset(void* address, const context_stamp& home) noexcept
+  {
+    if (block* const lost = ledger_.remove_lost(address, home))
+    {
+      const relaxed_capture_scope relaxed;
+      // Only a driver pool's memory outlasts a reset.
+      lost->source == origin::driver_pool ? reclaimer_.release_now(*lost) : reclaimer_.settle(*lost, cudaSuccess);
+    }
+  }
+
 private:
   friend class pool_control;
 

@@ -66,6 +66,8 @@ template <class Resource>
 class resource_interface
 {
 public:
+  using cccl_async_spares_captures = void;
+
   // Memory for work on `stream` from now on. The stream must belong to the resource's device.
   //
   // Leave `PerThread` alone. It gives stream 0 the meaning that it has in the caller's translation unit.

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <cuda/__cccl_async/source_scope.h>
 #include <cuda/__stream_pool/default_pool.h>
 
 #include <iterator>
@@ -118,6 +119,7 @@ private:
       return false;
     }
     const inside_resource inside;
+    const auto scope     = source_scope(*made.from, stream.handle);
     const auto give_back = [&](void* block) {
       made.from->deallocate(stream.handle, block, made.bytes, made.alignment);
     };
@@ -153,6 +155,7 @@ private:
       table.publish();
     }
     const inside_resource inside;
+    const auto scope = source_scope(*ended.from, stream.handle);
     ended.from->deallocate(stream.handle, address, ended.bytes, ended.alignment);
     return true;
   }

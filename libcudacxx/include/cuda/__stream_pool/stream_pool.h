@@ -107,6 +107,12 @@ public:
     return left.pool_ != right.pool_;
   }
 
+  // For our own owners of memory, which know that `home` has been reset since they allocated.
+  friend void deallocate_after_reset(const pool_resource& from, void* address, const context_stamp& home) noexcept
+  {
+    from.pool_->deallocate_after_reset(address, home);
+  }
+
 protected:
   explicit pool_resource(pool* implementation) noexcept
       : pool_(implementation)

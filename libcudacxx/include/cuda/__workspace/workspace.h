@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/device_wait.h>
+#include <cuda/__cccl_async/user_contexts.h>
 #include <cuda/__stream_pool/stream_pool.h>
 #include <cuda/__workspace/free_order.h>
 #include <cuda/__workspace/layout.h>
@@ -40,6 +40,7 @@ public:
     runtime::context primary = nullptr;
     runtime::primary_context(device, primary);
     home_ = context_stamp::of(primary);
+    others_.note_current(device);
   }
 
   // Borrows memory that is ready for use on any stream. Bytes before its first 256-byte boundary go unused.
@@ -57,10 +58,11 @@ public:
   // Waits for the device if it owns its memory.
   ~workspace()
   {
-    // A reset has freed the memory, and its address may be someone else's by now.
-    if (owner_ && home_.fate() != context_fate::reset)
+    if (owner_ && !is_meter_)
     {
-      owner_->deallocate_sync(storage_, capacity_);
+      others_.wait(device_);
+      home_.fate() == context_fate::reset ? deallocate_after_reset(*owner_, storage_, home_)
+                                          : owner_->deallocate_sync(storage_, capacity_);
     }
   }
 
@@ -126,7 +128,7 @@ private:
     return device;
   }
 
-  static void check(const request& asked, refusal reason, cudaError_t status = cudaSuccess)
+  static void throw_if_refused(const request& asked, refusal reason, cudaError_t status = cudaSuccess)
   {
     if (reason != refusal::none || status != cudaSuccess)
     {
@@ -136,7 +138,7 @@ private:
 
   [[nodiscard]] void* obtain(const request& asked, const stream_state* stream) const
   {
-    check(asked, asked.flaw());
+    throw_if_refused(asked, asked.flaw());
     if (asked.count == 0)
     {
       return nullptr;
@@ -165,12 +167,13 @@ private:
     {
       const int device = device_;
       lock.unlock(); // The work that is waited for may need another thread's calls.
+      others_.wait(device);
       const bool waited = wait_for_device(device);
       lock.lock();
       if (!waited)
       {
         layout_.release(placed.address);
-        check(asked, refusal::cuda_error, cudaErrorUnknown);
+        throw_if_refused(asked, refusal::cuda_error, cudaErrorUnknown);
       }
       waited_out_frees_ = (std::max) (waited_out_frees_, unmarked);
     }
@@ -183,14 +186,26 @@ private:
     {
       return;
     }
-    check(asked, refusal::none, home_.fate() == context_fate::reset ? cudaErrorContextIsDestroyed : cudaSuccess);
-    if (stream != nullptr)
+    throw_if_refused(asked, refusal::none,
+                     home_.fate() == context_fate::reset ? cudaErrorContextIsDestroyed : cudaSuccess);
+    if (stream == nullptr)
     {
-      const stream_location location = locate_stream(*stream);
-      check(asked, refusal::none, location.status);
-      check(asked, owner_ && owner_->device() != location.device ? refusal::other_device : refusal::none);
-      check(asked, refusal::none, order_.follow(*stream));
+      others_.note_current(device_);
+      return;
+    }
+    const stream_location location = locate_stream(*stream);
+    throw_if_refused(asked, refusal::none, location.status);
+    throw_if_refused(asked, owner_ && owner_->device() != location.device ? refusal::other_device : refusal::none);
+    throw_if_refused(asked, refusal::none, order_.follow(*stream));
+    note_use_at(location);
+  }
+
+  void note_use_at(const stream_location& location) const noexcept
+  {
+    if (location.device >= 0)
+    {
       device_ = location.device;
+      others_.note(location.device, location.context);
     }
   }
 
@@ -234,8 +249,7 @@ private:
       {
         return true; // A mark would let this stream's next allocation skip the check.
       }
-      const int device = locate_stream(stream).device;
-      device_          = device >= 0 ? device : device_;
+      note_use_at(locate_stream(stream));
     }
     const bool marked = order_.mark(stream);
     // Eager work from before a capture cannot be marked inside it.
@@ -247,6 +261,7 @@ private:
   mutable std::optional<::cuda::mr::stream_pool_ref> owner_; // Of the storage, or of a meter's blocks.
   mutable workspace_layout layout_;
   mutable free_order order_;
+  mutable user_contexts others_;
   // While these differ, an eager allocation waits for the device.
   mutable std::size_t unmarked_frees_   = 0;
   mutable std::size_t waited_out_frees_ = 0;

@@ -10,7 +10,11 @@
 #include <thrust/device_reference.h>
 #include <thrust/system/cuda/detail/attached_buffer.h>
 #include <thrust/system/cuda/detail/pooled_buffer.h>
+#include <thrust/system/cuda/detail/vector_turn.h>
 #include <thrust/system/cuda/execution_policy.h>
+
+#include <cuda/__cccl_async/capture_shield.h>
+#include <cuda/__cccl_async/source_scope.h>
 
 #include <stdexcept>
 
@@ -21,6 +25,8 @@ namespace cuda_cub
 // What plain par_nosync uses on each stream's device, as one resource.
 struct CCCL_ASYNC_DETAIL_ABI_TAG default_stream_pools
 {
+  using cccl_async_spares_captures = void;
+
   [[nodiscard]] static void* allocate(cudaStream_t stream, ::std::size_t bytes, ::std::size_t alignment)
   {
     return cuda_cub::allocate_pooled(::cccl_async::explicit_handle(stream, CCCL_ASYNC_DETAIL_PER_THREAD_UNIT),
@@ -37,10 +43,9 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG default_stream_pools
 // `Source` is a stream-ordered allocator or resource reference, or a pointer to an allocator or resource.
 //
 // The calls without a stream use the allocator's own. It travels with the storage when containers are moved or swapped,
-// and constructs and destroys their elements. A device_vector copies and reads on the default stream instead, so
-// there the allocator's must be a blocking stream.
+// and constructs and destroys their elements.
 template <class T, class Source = default_stream_pools>
-class stream_allocator
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_allocator
 {
   using stream_argument = thrust::detail::stream_order::stream_argument;
   using offered         = thrust::detail::stream_order::protocol<::std::remove_pointer_t<Source>>;
@@ -54,6 +59,9 @@ public:
   using size_type       = ::std::size_t;
   using difference_type = ::std::ptrdiff_t;
   using system_type     = execute_on_stream_nosync;
+
+  using cccl_async_spares_captures = void;
+  using cccl_async_turn            = ::cccl_async::on_host<vector_turn>;
 
   using propagate_on_container_copy_assignment = ::cuda::std::false_type;
   using propagate_on_container_move_assignment = ::cuda::std::true_type;
@@ -89,11 +97,13 @@ public:
 
   [[nodiscard]] pointer allocate_async(size_type count, stream_argument stream)
   {
+    const auto scope = ::cccl_async::source_scope(source_, stream.get());
     return pointer(thrust::detail::stream_order::allocate_objects<T>(source_, count, stream.get()));
   }
 
   void deallocate_async(pointer address, size_type count, stream_argument stream) noexcept
   {
+    const auto scope = ::cccl_async::source_scope(source_, stream.get());
     thrust::detail::stream_order::deallocate_objects(source_, address.get(), count, stream.get());
   }
 

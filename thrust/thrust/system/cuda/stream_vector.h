@@ -35,7 +35,7 @@ inline constexpr no_init_t no_init{};
 //
 // Not a device_vector with another allocator: that passes no policy when it copies or grows.
 template <class T, class Source = default_stream_pools>
-class stream_vector
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_vector
 {
   using stream_argument = thrust::detail::stream_order::stream_argument;
   using buffer          = stream_buffer<T, Source>;

@@ -10,7 +10,9 @@
 #include <thrust/detail/execute_with_allocator_fwd.h>
 #include <thrust/detail/stream_order/objects.h>
 #include <thrust/system/cuda/detail/policies.h>
+#include <thrust/system/cuda/detail/refuse_wait.h>
 
+#include <cuda/__cccl_async/source_scope.h>
 #include <cuda/std/utility>
 
 THRUST_NAMESPACE_BEGIN
@@ -56,11 +58,22 @@ struct attachment<mr::allocator<T, Resource>>
 template <class Attached>
 using attachment_of = attachment<::std::remove_reference_t<Attached>>;
 
+// Such a resource may assume that its memory is idle. For allocators, stock's behaviour stands.
+template <class Source>
+inline constexpr bool waits_before_free =
+  protocol<::std::remove_pointer_t<::std::remove_reference_t<Source>>>::is_only_synchronous_resource;
+
 template <class T, class Attached, template <class> class Base>
 ::cuda::std::pair<T*, ::std::ptrdiff_t> get_attached_buffer(execute_with_allocator<Attached, Base>& policy,
                                                             ::std::ptrdiff_t count)
 {
   auto& source = attachment_of<Attached>::source(policy.get_allocator());
+  if constexpr (waits_before_free<decltype(source)>)
+  {
+    cuda_cub::refuse_wait_under_capture(get_stream(policy), "a call waits before it frees to a synchronous resource",
+                                        "a stream-ordered resource or a cuda::mr::workspace");
+  }
+  const auto scope = ::cccl_async::source_scope(source, get_stream(policy));
   return {stream_order::allocate_objects<T>(source, static_cast<::std::size_t>(count), get_stream(policy)), count};
 }
 
@@ -68,10 +81,9 @@ template <class Pointer, class Attached, template <class> class Base>
 void return_attached_buffer(execute_with_allocator<Attached, Base>& policy, Pointer buffer,
                             ::std::ptrdiff_t count) noexcept
 {
-  auto& source = attachment_of<Attached>::source(policy.get_allocator());
-  // Such a resource may assume that its memory is idle. For allocators, stock's behaviour stands.
-  if constexpr (protocol<
-                  ::std::remove_pointer_t<::std::remove_reference_t<decltype(source)>>>::is_only_synchronous_resource)
+  auto& source     = attachment_of<Attached>::source(policy.get_allocator());
+  const auto scope = ::cccl_async::source_scope(source, get_stream(policy));
+  if constexpr (waits_before_free<decltype(source)>)
   {
     static_cast<void>(synchronize_stream(policy));
   }

@@ -7,7 +7,6 @@
 
 #include <thrust/detail/config.h>
 #include <thrust/system/cuda/detail/get_value.h>
-#include <thrust/system/cuda/detail/refuse_capture.h>
 #include <thrust/system/cuda/detail/waits_once.h>
 
 #include <cuda/__cccl_async/stream_state.h>

@@ -65,7 +65,7 @@ struct device_range
 
 // All work goes to the allocator's stream. The `append` functions need the room to be there.
 template <class T, class Source>
-class stream_buffer
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_buffer
 {
 public:
   using allocator_type = stream_allocator<T, Source>;
@@ -127,7 +127,8 @@ public:
     }
     if (elsewhere)
     {
-      stream_transfer::check(home_.wait_for_device() ? cudaSuccess : cudaErrorUnknown, "cannot wait for the device");
+      stream_transfer::throw_on_failure(home_.wait_for_device() ? cudaSuccess : cudaErrorUnknown,
+                                        "cannot wait for the device");
     }
     else
     {

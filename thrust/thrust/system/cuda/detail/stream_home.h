@@ -6,6 +6,7 @@
 
 #include <thrust/detail/config.h>
 
+#include <cuda/__cccl_async/context_stamp.h>
 #include <cuda/__cccl_async/device_wait.h>
 #include <cuda/__cccl_async/stream_state.h>
 
@@ -29,6 +30,7 @@ public:
     {
       stream_   = state;
       location_ = ::cccl_async::locate_stream(state);
+      context_  = ::cccl_async::context_stamp::of(location_.context);
     }
   }
 
@@ -51,12 +53,13 @@ public:
   // The only way to follow a stream that the caller cannot name.
   [[nodiscard]] bool wait_for_device() const noexcept
   {
-    return ::cccl_async::wait_for_device(location_.device);
+    return context_.fate() == ::cccl_async::context_fate::reset || ::cccl_async::wait_for_context(location_.context);
   }
 
 private:
   ::cccl_async::stream_state stream_{};
   ::cccl_async::stream_location location_;
+  ::cccl_async::context_stamp context_;
 };
 
 } // namespace cuda_cub

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <thrust/detail/config.h>
+#include <thrust/system/cuda/detail/refuse_wait.h>
 #include <thrust/system/cuda/error.h>
 #include <thrust/system/system_error.h>
 
@@ -17,7 +18,7 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::stream_transfer
 {
 
-inline void check(cudaError_t status, const char* what)
+inline void throw_on_failure(cudaError_t status, const char* what)
 {
   if (status != cudaSuccess)
   {
@@ -30,8 +31,8 @@ inline constexpr const char* copy_failure = "cannot copy between a stream_vector
 // A graph would keep the host's address, and the wait would invalidate it.
 inline void refuse_capture(cudaStream_t stream)
 {
-  stream_transfer::check(
-    ::cccl_async::inspect_stream(stream).capturing ? cudaErrorStreamCaptureUnsupported : cudaSuccess, copy_failure);
+  cuda_cub::refuse_wait_under_capture(stream, "a copy between a stream_vector and the host must wait",
+                                      "cudaMemcpyAsync with pinned memory");
 }
 
 inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaStream_t stream)
@@ -42,8 +43,8 @@ inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaS
   }
   stream_transfer::refuse_capture(stream);
   const ::cccl_async::relaxed_capture_scope relaxed;
-  stream_transfer::check(::cccl_async::runtime::copy_async(to, from, bytes, stream), copy_failure);
-  stream_transfer::check(::cccl_async::runtime::wait_for_stream(stream), copy_failure);
+  stream_transfer::throw_on_failure(::cccl_async::runtime::copy_async(to, from, bytes, stream), copy_failure);
+  stream_transfer::throw_on_failure(::cccl_async::runtime::wait_for_stream(stream), copy_failure);
 }
 
 // The bytes of device objects on the host, after the stream's work. They are fit to be copied from, and no more.
@@ -79,17 +80,36 @@ private:
 [[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG inline ::cccl_async::stream_location locate(cudaStream_t stream)
 {
   const ::cccl_async::stream_location location = ::cccl_async::locate_stream(::cccl_async::inspect_stream(stream));
-  stream_transfer::check(location.status, "cannot use a stream_vector's stream");
+  stream_transfer::throw_on_failure(location.status, "cannot use a stream_vector's stream");
   return location;
 }
 
+// A capture can spread to a stream that has none, but cannot depend on work from outside it.
+[[nodiscard]] inline bool can_follow(cudaStream_t earlier, cudaStream_t later) noexcept
+{
+  const bool spreads = ::cccl_async::is_capturing(earlier);
+  if (::cccl_async::is_capturing(later))
+  {
+    unsigned long long earlier_capture = 0;
+    unsigned long long later_capture   = 0;
+    return spreads && ::cccl_async::runtime::capture_id(earlier, earlier_capture) == cudaSuccess
+           && ::cccl_async::runtime::capture_id(later, later_capture) == cudaSuccess
+           && earlier_capture == later_capture;
+  }
+  return later != cudaStreamLegacy || (!spreads && ::cccl_async::obstacle_to_waiting(later) == cudaSuccess);
+}
+
 // Makes `later`'s next work follow all that is now on `earlier`. The host does not wait.
-inline void order(cudaStream_t earlier, cudaStream_t later)
+CCCL_ASYNC_DETAIL_ABI_TAG inline void order(cudaStream_t earlier, cudaStream_t later)
 {
   if (earlier == later)
   {
     return;
   }
+  stream_transfer::throw_on_failure(
+    stream_transfer::can_follow(earlier, later) ? cudaSuccess : cudaErrorStreamCaptureIsolation,
+    "a graph cannot capture the order between a stream_vector's stream and one outside the capture; "
+    "call set_stream before the capture begins");
   namespace runtime  = ::cccl_async::runtime;
   cudaEvent_t event  = nullptr;
   cudaError_t status = ::cccl_async::create_event_in(stream_transfer::locate(earlier).context, event);
@@ -99,7 +119,7 @@ inline void order(cudaStream_t earlier, cudaStream_t later)
     status = status == cudaSuccess ? runtime::wait_for_event(later, event) : status;
     runtime::destroy_event(event);
   }
-  stream_transfer::check(status, "cannot order one stream after another");
+  stream_transfer::throw_on_failure(status, "cannot order one stream after another");
 }
 
 } // namespace cuda_cub::stream_transfer

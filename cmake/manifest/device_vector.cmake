@@ -1,0 +1,36 @@
+# The seam that lets a device_vector use a stream_allocator on any stream. vector_turn.h says how.
+
+set(file thrust/detail/vector_base.inl)
+
+# The conditions say when the member has work, and when that is an algorithm without a policy. The rest says where it is.
+function(take_turn work copies)
+  cccl_async_insert(${file} IN ${ARGN} FIRST TEXT "${unused} turn = detail::take_turn(*this, ${work}, ${copies});")
+endfunction()
+
+cccl_async_seam(vector_stream NEEDED "a device_vector with a stream_allocator could lose its values")
+cccl_async_include(${file} thrust/detail/stream_order/take_turn.h)
+
+set(moves_all "(!empty() && n > capacity() - size())")
+take_turn("n != 0"          false                               value_init fill_init TIMES 2)
+take_turn(true              true                                range_init range_assign copy_insert TIMES 3)
+take_turn("n > capacity()"  "!empty()"                          reserve)
+take_turn("n != 0"          "${moves_all}"                      append)
+take_turn("n != 0"          "position != end() || ${moves_all}" fill_insert)
+take_turn("n != 0"          "!empty() && n <= capacity()"       fill_assign)
+take_turn("first != last"   "last != end()"                     erase WITH overlapped_copy)
+take_turn("capacity() != 0" false                               ~vector_base)
+take_turn("capacity() != 0" false                               operator= WITH "vector_base&&")
+
+# The vector that is copied may have a stream too.
+set(source_turn "${unused} source_turn = detail::take_turn(v, !v.empty(), true);")
+cccl_async_insert(${file} IN vector_base TIMES 4 ABOVE "range_init(v.begin()" TEXT "${source_turn}")
+cccl_async_insert(${file} IN operator= TIMES 3 ABOVE "assign(v.begin()" TEXT "${source_turn}")
+
+# The base gives its larger vector a new allocator, and so another stream.
+cccl_async_insert(${file} IN fill_assign ABOVE "if (n > capacity())"
+  TEXT "if (detail::assign_keeping_stream(*this, n, x)) { return; }")
+
+# A member allocates and constructs on the allocator's stream, and may then copy on the default stream.
+set(file thrust/detail/contiguous_storage.inl)
+cccl_async_include(${file} thrust/detail/stream_order/take_turn.h)
+take_turn(true false uninitialized_copy TIMES 2)

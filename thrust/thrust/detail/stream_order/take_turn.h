@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// What the base's vector calls at the start of a member. Nothing comes of it unless the allocator has a stream.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+
+#include <type_traits>
+
+THRUST_NAMESPACE_BEGIN
+namespace detail
+{
+
+template <class Allocator, class = void>
+inline constexpr bool takes_turns = false;
+
+template <class Allocator>
+inline constexpr bool takes_turns<Allocator, ::std::void_t<typename Allocator::cccl_async_turn>> = true;
+
+// A member that has no `work` leaves the stream alone, which may be gone. One that `copies` runs an algorithm without a
+// policy.
+_CCCL_EXEC_CHECK_DISABLE
+template <class Container>
+[[nodiscard]] _CCCL_HOST_DEVICE auto take_turn([[maybe_unused]] const Container& container, [[maybe_unused]] bool work,
+                                               [[maybe_unused]] bool copies)
+{
+  using allocator = typename Container::allocator_type;
+  if constexpr (takes_turns<allocator>)
+  {
+    return typename allocator::cccl_async_turn{container.get_allocator().stream(), work, copies};
+  }
+  else
+  {
+    return true;
+  }
+}
+
+// False if it leaves the assignment to the base.
+template <class Vector, class Size, class T>
+[[nodiscard]] bool assign_keeping_stream([[maybe_unused]] Vector& vector, [[maybe_unused]] Size count,
+                                         [[maybe_unused]] const T& value)
+{
+  if constexpr (takes_turns<typename Vector::allocator_type>)
+  {
+    if (count > vector.capacity())
+    {
+      Vector(count, value, vector.get_allocator()).swap(vector);
+      return true;
+    }
+  }
+  return false;
+}
+
+} // namespace detail
+THRUST_NAMESPACE_END
