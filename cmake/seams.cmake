@@ -83,7 +83,7 @@ endfunction()
 
 function(cccl_async_include path header)
   _cccl_async_open(is_open text code "${path}")
-  if(NOT is_open)
+  if(NOT is_open OR text MATCHES "#include <${header}>")
     return()
   elseif(code MATCHES "\n(THRUST|CUB)_NAMESPACE_BEGIN")
     string(FIND "${code}" "${CMAKE_MATCH_0}" position)

@@ -98,6 +98,15 @@ TEST_F(Owners, MayOutliveAContextThatUsedThem)
   EXPECT_EQ(default_pool().statistics().in_use_bytes, 0U);
 }
 
+TEST_F(Owners, StatisticsWaitForTheDefaultStreamOfTheCallersContext)
+{
+  const own_context context;
+  const cuda::mr::heap heap{mib};
+  const gate held{cudaStreamLegacy, gate::brief};
+  EXPECT_EQ(heap.statistics(cudaStreamLegacy).live_blocks, 0U);
+  EXPECT_FALSE(held.is_shut());
+}
+
 TEST_F(Owners, StreamVectorWaitsForTheContextOfItsDefaultStream)
 {
   const own_context context;

@@ -106,6 +106,7 @@ TYPED_TEST(DeviceVector, KeepsItsValuesThroughEveryChange)
   this->check_change("insert few", [&](auto& v) { v.insert(v.begin() + 1, few.begin(), few.end()); });
   this->check_change("insert many", [&](auto& v) { v.insert(v.begin() + 1, many.begin(), many.end()); });
   this->check_change("erase", [](auto& v) { v.erase(v.begin(), v.begin() + 10); });
+  this->check_change("erase nothing", [](auto& v) { v.erase(v.begin(), v.begin()); });
   this->check_change("assign fewer", [](auto& v) { v.assign(10, T{7}); });
   this->check_change("assign more", [](auto& v) { v.assign(150, T{7}); });
   this->check_change("assign beyond", [](auto& v) { v.assign(5000, T{7}); });
@@ -181,6 +182,7 @@ TEST_F(DeviceVectorOfInts, MayOutliveItsStreamOnceItHasNoStorage)
   values.shrink_to_fit();
   brief.reset();
   values.clear();
+  values.shrink_to_fit();
   EXPECT_EQ(values.capacity(), 0U);
 }
 
@@ -188,21 +190,22 @@ TEST_F(DeviceVectorOfInts, UnderCaptureRefusesWhatItWouldCopyOnTheDefaultStream)
 {
   vector values(100, 1, on(stream));
   values.reserve(200);
-  const std::vector<std::function<void()>> copying{[&] { values.resize(300); },
-                                                   [&] { values.reserve(300); },
-                                                   [&] { values.shrink_to_fit(); },
-                                                   [&] { values.insert(values.begin(), 2); },
-                                                   [&] { values.erase(values.begin()); },
-                                                   [&] { values.assign(10, 2); },
-                                                   [&] { thrust::host_vector<int>{values}.clear(); }};
+  const std::vector<std::function<void()>> copying{
+    [&] { values.resize(300); },           [&] { values.reserve(300); },
+    [&] { values.shrink_to_fit(); },       [&] { values.insert(values.begin(), 2); },
+    [&] { values.erase(values.begin()); }, [&] { values.erase(values.begin(), values.begin()); },
+    [&] { values.assign(10, 2); },         [&] { thrust::host_vector<int>{values}.clear(); }};
   for (const auto& change : copying)
   {
     EXPECT_THAT(refusal_under_capture(stream, change), HasSubstr("or use thrust::cuda::stream_vector"));
   }
-  graph{stream, [&] { values.resize(101, 2); }}.launch(stream);
+  // Whether this copies depends on the base.
+  const graph either_way{stream, [&] { refusal_of<std::runtime_error>([&] { values.push_back(2); }); }};
+  values.resize(100);
+  graph{stream, [&] { values.resize(101); }}.launch(stream);
   check(cudaStreamSynchronize(stream));
   std::vector<int> expected(100, 1);
-  expected.push_back(2);
+  expected.push_back(0);
   EXPECT_EQ(numbers_in(values), expected);
 }
 

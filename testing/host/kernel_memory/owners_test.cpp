@@ -93,6 +93,7 @@ TEST_F(Owners, LeaveNothingInUseAfterAReset)
   std::vector<cuda::mr::arena> arenas;
   arenas.emplace_back(mib, stream);
   arenas.emplace_back(mib, stream, given);
+  arenas.emplace_back(mib, gpu.add_stream(gpu.add_context(device)));
   gpu.reset(device);
   owners.clear();
   arenas.clear();

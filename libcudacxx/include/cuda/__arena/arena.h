@@ -128,7 +128,9 @@ private:
   {
     const stream_location location = locate_stream(inspect_stream(stream));
     require_success<bad_alloc>(location.status, making);
-    return device_home::of(location.device, making);
+    device_home home = device_home::of(location.device, making);
+    home.note_context_of(stream);
+    return home;
   }
 
   template <class Source>
@@ -158,6 +160,7 @@ private:
       }
       else if constexpr (std::is_base_of_v<pool_resource, resource>)
       {
+        home.others->wait(home.device);
         deallocate_after_reset(stream_order::dereferenced(*kept), address, home.stamp);
       }
     });

@@ -87,17 +87,23 @@ private:
     return is_green;
   }
 
-  CCCL_ASYNC_DETAIL_SLOW_PATH void add(int device, const context_stamp& stamp) noexcept
+  // If in doubt, true.
+  static bool is_beyond_device_wait(int device, runtime::context context) noexcept
   {
-    const context_scope scope{stamp.context};
+    const context_scope scope{context};
     int its_device           = device;
     runtime::context primary = nullptr;
-    if (scope.status() == cudaSuccess && runtime::current_device(its_device) == cudaSuccess)
+    if (scope.status() != cudaSuccess || runtime::current_device(its_device) != cudaSuccess)
     {
-      runtime::primary_context(device, primary);
+      return true;
     }
-    const bool needs_wait = its_device == device && stamp.context != primary && !current_is_green();
-    if (auto* const added = new (std::nothrow) entry{stamp, needs_wait, nullptr})
+    runtime::primary_context(device, primary);
+    return its_device == device && context != primary && !current_is_green();
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH void add(int device, const context_stamp& stamp) noexcept
+  {
+    if (auto* const added = new (std::nothrow) entry{stamp, is_beyond_device_wait(device, stamp.context), nullptr})
     {
       while (!newest_.compare_exchange_weak(added->older, added, std::memory_order_acq_rel))
       {

@@ -177,7 +177,7 @@ private:
 template <class T>
 [[nodiscard]] T read_after(cudaStream_t stream, const device_home& home, const T* on_device, const char* action)
 {
-  const private_stream reader{home, action};
+  home.require_alive(action);
   if (stream == nullptr)
   {
     static_cast<void>(home.wait()); // If a kernel has failed, the copy says how.
@@ -191,10 +191,11 @@ template <class T>
                                  .data()};
     }
     home.note_context_of(stream);
+    const relaxed_capture_scope relaxed;
     require_success(runtime::wait_for_stream(stream), action);
   }
   T value{};
-  reader.copy(&value, on_device);
+  private_stream{home, action}.copy(&value, on_device); // Only now: a default stream is that of the caller's context.
   return value;
 }
 

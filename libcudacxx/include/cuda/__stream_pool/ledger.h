@@ -93,7 +93,11 @@ public:
   {
     const std::scoped_lock lock{mutex_};
     block* const record = registry_.find(address);
-    if (record == nullptr || record->home.id != home.id || !cache_.withdraw(*record))
+    // A driver pool's block outlasts the reset, so it keeps its address whichever context it was for.
+    const bool is_lost =
+      record != nullptr
+      && (record->home.context != nullptr ? record->home.id == home.id : record->source == origin::driver_pool);
+    if (!is_lost || !cache_.withdraw(*record))
     {
       return nullptr;
     }

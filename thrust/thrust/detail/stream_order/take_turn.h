@@ -36,6 +36,20 @@ template <class Container>
   }
 }
 
+// For other allocators the iterators are not compared, since the base may not need them to be comparable.
+template <class Allocator, class Iterator>
+[[nodiscard]] bool is_work_for([[maybe_unused]] const Iterator& first, [[maybe_unused]] const Iterator& last)
+{
+  if constexpr (takes_turns<Allocator>)
+  {
+    return first != last;
+  }
+  else
+  {
+    return false;
+  }
+}
+
 // False if it leaves the assignment to the base.
 template <class Vector, class Size, class T>
 [[nodiscard]] bool assign_keeping_stream([[maybe_unused]] Vector& vector, [[maybe_unused]] Size count,

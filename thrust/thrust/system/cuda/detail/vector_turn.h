@@ -22,7 +22,6 @@ class CCCL_ASYNC_DETAIL_ABI_TAG vector_turn
 public:
   // Throws only if the member `copies`, which no graph would record.
   vector_turn(cudaStream_t stream, bool work, bool copies)
-      : relaxed_(work && !::cccl_async::is_capturing(stream))
   {
     if (!work)
     {
@@ -65,7 +64,7 @@ private:
   static bool is_ordered_with(cudaStream_t stream, cudaStream_t default_stream) noexcept
   {
     unsigned flags = 0;
-    return stream == cudaStreamLegacy
+    return stream == cudaStreamLegacy || stream == default_stream
            || (default_stream == cudaStreamLegacy && ::cccl_async::runtime::stream_flags(stream, flags) == cudaSuccess
                && (flags & cudaStreamNonBlocking) == 0);
   }
@@ -79,7 +78,7 @@ private:
     }
   }
 
-  ::cccl_async::relaxed_capture_scope relaxed_;
+  ::cccl_async::relaxed_capture_scope relaxed_; // The base waits for the default stream even after copying nothing.
   cudaStream_t unordered_ = nullptr;
 };
 
