@@ -41,9 +41,10 @@ set(source_turn "${unused} source_turn = detail::take_turn(v, !v.empty(), true);
 cccl_async_insert(${file} IN vector_base TIMES 4 ABOVE "range_init(v.begin()" TEXT "${source_turn}")
 cccl_async_insert(${file} IN operator= TIMES 3 ABOVE "assign(v.begin()" TEXT "${source_turn}")
 
-# The base gives its larger vector a new allocator, and so another stream.
-cccl_async_insert(${file} IN fill_assign ABOVE "if (n > capacity())"
-  TEXT "if (detail::assign_keeping_stream(*this, n, x)) { return; }")
+cccl_async_count(keeps_allocator ${file} "temp(n, x," IN fill_assign)
+if(NOT keeps_allocator)
+  cccl_async_insert(${file} IN fill_assign AFTER "temp(n, x" TEXT ", detail::allocator_to_replace(*this)")
+endif()
 
 # A member allocates and constructs on the allocator's stream, and may then copy on the default stream.
 set(file thrust/detail/contiguous_storage.inl)

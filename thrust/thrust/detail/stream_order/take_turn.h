@@ -50,20 +50,18 @@ template <class Allocator, class Iterator>
   }
 }
 
-// False if it leaves the assignment to the base.
-template <class Vector, class Size, class T>
-[[nodiscard]] bool assign_keeping_stream([[maybe_unused]] Vector& vector, [[maybe_unused]] Size count,
-                                         [[maybe_unused]] const T& value)
+// For a vector that is to replace this one. The base's choice, a new allocator, would have another stream.
+template <class Vector>
+[[nodiscard]] typename Vector::allocator_type allocator_to_replace([[maybe_unused]] const Vector& vector)
 {
   if constexpr (takes_turns<typename Vector::allocator_type>)
   {
-    if (count > vector.capacity())
-    {
-      Vector(count, value, vector.get_allocator()).swap(vector);
-      return true;
-    }
+    return vector.get_allocator();
   }
-  return false;
+  else
+  {
+    return typename Vector::allocator_type();
+  }
 }
 
 } // namespace detail
