@@ -10,7 +10,7 @@
 
 #include <cuda/__cccl_async/config.h>
 
-#if CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
+#if CCCL_ASYNC_DETAIL_HAS_STREAM_DIRECTORY && CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
 #  include <cub/detail/call_storage.cuh>
 
 #  include <cuda/__stream/stream_ref.h>

@@ -164,7 +164,7 @@ cudaError_t context_id(context of, unsigned long long& id) noexcept
 cudaError_t push_context(context pushed) noexcept
 {
   return call([&](gpu& model) {
-    model.fault_unless(!pushed->destroyed, "a destroyed context is used");
+    model.fault_unless(pushed == nullptr || !pushed->destroyed, "a destroyed context is used");
     context_stack.push_back(pushed);
     return cudaSuccess;
   });

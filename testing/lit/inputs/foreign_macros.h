@@ -38,7 +38,6 @@
 #define OUT @
 #define small @
 
-// Unreal Engine, and Apple's AssertMacros.h
-#define check(...) @
+// Unreal Engine
 #define ensure(...) @
 #define verify(...) @

@@ -53,7 +53,7 @@ public:
     note(device, runtime::current_context(current) == cudaSuccess ? current : nullptr);
   }
 
-  // Waits for those that are left, and for the caller's own. It fails only where no work can run any more.
+  // Waits for those that are left, and for the caller's own. A wait fails only where no work can run any more.
   CCCL_ASYNC_DETAIL_SLOW_PATH void wait(int device) noexcept
   {
     note_current(device);
