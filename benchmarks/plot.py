@@ -28,7 +28,9 @@ def draw(results: Results, path: Path) -> None:
             if name in rows[0].microseconds:
                 ratios = [row.microseconds[name] / row.microseconds["floor"] for row in rows]
                 label, width = ("cccl-async", 2.6) if name == "ours" else (name, 1.3)
-                axes.plot([row.size for row in rows], ratios, label=label, color=colour, linewidth=width)
+                (line,) = axes.plot([row.size for row in rows], ratios, label=label, color=colour, linewidth=width)
+                if name == "tuned stock":  # It lies on the driver pool's line.
+                    line.set(linestyle="dashed", linewidth=1.8, zorder=3)
         axes.set_xscale("log", base=2)
         axes.set_yscale("log")
         axes.set_yticks([1, 1.5, 2, 3, 5, 10], ["1", "1.5", "2", "3", "5", "10"])

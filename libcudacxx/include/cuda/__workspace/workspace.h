@@ -155,7 +155,7 @@ private:
         size_text(asked.bytes()).data(), size_text(capacity_).data(), size_text(layout_.used_bytes()).data(),
         placed.end())};
     }
-    if (!is_meter_)
+    if (!is_meter_ && (stream == nullptr || !order_.is_current(*stream)))
     {
       take_turn(asked, stream);
     }
@@ -180,12 +180,8 @@ private:
     return placed.address;
   }
 
-  void take_turn(const request& asked, const stream_state* stream) const
+  CCCL_ASYNC_DETAIL_SLOW_PATH void take_turn(const request& asked, const stream_state* stream) const
   {
-    if (stream != nullptr && order_.is_current(*stream))
-    {
-      return;
-    }
     throw_if_refused(asked, refusal::none,
                      home_.fate() == context_fate::reset ? cudaErrorContextIsDestroyed : cudaSuccess);
     if (stream == nullptr)
@@ -200,7 +196,7 @@ private:
     note_use_at(location);
   }
 
-  void note_use_at(const stream_location& location) const noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void note_use_at(const stream_location& location) const noexcept
   {
     if (location.device >= 0)
     {
