@@ -84,6 +84,11 @@ def architectures_of(cell: Cell, nvcc: Path, gpus: list[Gpu]) -> str:
     return cell.architectures
 
 
+def is_built_only_to_check(cell: Cell, gpus: list[Gpu]) -> bool:
+    """Whether the cell is for this machine's GPU, and there is none. CUDAARCHS would name another machine's."""
+    return cell.architectures == "native" and not gpus and not os.environ.get("CUDAARCHS")
+
+
 def is_installed(directory: Path, packages: list[str]) -> bool:
     """Not if the packages have changed, or the last try was cut short."""
     receipt = directory / RECEIPT

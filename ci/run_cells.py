@@ -40,6 +40,8 @@ def cmake_options(cell: Cell, gpus: list[machine.Gpu]) -> list[str]:
         "CMAKE_CXX_COMPILER": cell.host_compiler,
         "CMAKE_CXX_STANDARD": cell.standard,
     }
+    if machine.is_built_only_to_check(cell, gpus):
+        settings["CMAKE_CUDA_FLAGS_RELEASE"] = "-O0 --Ofast-compile=max -DNDEBUG"  # Takes half the time.
     return [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
 
 
