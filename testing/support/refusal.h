@@ -12,7 +12,7 @@ namespace test
 
 // The message of the `Error` that `call` throws, or "no exception".
 template <class Error = std::bad_alloc, class Call>
-std::string refusal_of(Call call)
+std::string refusal_of(const Call& call)
 {
   try
   {

@@ -42,7 +42,7 @@ void expect_harmless_to_any_capture(const char* name, Call call)
 
 // Gives the message with which `call` is refused on a capturing stream, and expects a valid graph with nothing in it.
 template <class Call>
-std::string refusal_under_capture(cudaStream_t stream, Call call)
+std::string refusal_under_capture(cudaStream_t stream, const Call& call)
 {
   std::string message;
   const graph captured{stream, [&] { message = refusal_of<std::runtime_error>(call); }};

@@ -4,9 +4,8 @@
 
 #pragma once
 
-#include "check.h"
-
 #include <cuda.h>
+#include <cuda_runtime_api.h>
 
 #if CUDART_VERSION >= 12050
 namespace test
@@ -16,8 +15,8 @@ template <class Function, class... Args>
 bool driver_call(const char* name, Args... args)
 {
   void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, 12050, cudaEnableDefault));
-  return address != nullptr && reinterpret_cast<Function*>(address)(args...) == CUDA_SUCCESS;
+  return cudaGetDriverEntryPointByVersion(name, &address, 12050, cudaEnableDefault) == cudaSuccess && address != nullptr
+         && reinterpret_cast<Function*>(address)(args...) == CUDA_SUCCESS;
 }
 
 #  define DRIVER_CALL(function, ...) driver_call<decltype(function)>(#function, __VA_ARGS__)
