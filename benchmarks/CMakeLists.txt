@@ -1,14 +1,21 @@
 set(CCCL_ASYNC_BENCHMARK_BASELINE "" CACHE PATH
   "The include directory of an earlier cccl-async on the same base, for the benchmark to compare with.")
 
-add_library(benchmark_stock STATIC stock_calls.cu stock_steps.cu stock_value_calls.cu stock_cub_calls.cu peer_storage.cu)
+include_directories(.)
+
+add_library(benchmark_stock STATIC
+  host/thrust/stock_calls.cu host/stream_vector/stock_steps.cu host/thrust/stock_value_calls.cu
+  host/cub/stock_cub_calls.cu host/stream_pool/peer_storage.cu)
 target_link_libraries(benchmark_stock PRIVATE stock_cccl)
 
-set(release_sources our_calls.cu our_steps.cu our_value_calls.cu our_cub_calls.cu our_storage.cpp release.cpp)
-add_library(benchmark_ours STATIC ${release_sources} our_choice.cpp lane.cpp)
+set(release_sources
+  host/thrust/our_calls.cu host/stream_vector/our_steps.cu host/thrust/our_value_calls.cu
+  host/cub/our_cub_calls.cu host/stream_pool/our_storage.cpp host/release.cpp)
+add_library(benchmark_ours STATIC
+  ${release_sources} host/stream_pool/our_choice.cpp harness/lane.cpp harness/our_state.cpp)
 target_link_libraries(benchmark_ours PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
 
-add_executable(benchmark main.cpp row.cpp loops.cpp workload.cpp tuned_pool.cpp)
+add_executable(benchmark host/main.cpp harness/row.cpp harness/loops.cpp host/workload.cpp harness/tuned_pool.cpp)
 target_link_libraries(benchmark PRIVATE benchmark_ours benchmark_stock)
 
 if(CCCL_ASYNC_BENCHMARK_BASELINE)
@@ -36,22 +43,15 @@ if(CCCL_ASYNC_BENCHMARK_BASELINE)
   target_compile_definitions(benchmark PRIVATE BENCH_HAS_BASELINE)
 endif()
 
-add_executable(host_profile host_profile.cpp runtime_timer.cpp tuned_pool.cpp)
+add_executable(host_profile host/host_profile.cpp harness/runtime_timer.cpp harness/tuned_pool.cpp)
 target_link_libraries(host_profile PRIVATE benchmark_ours benchmark_stock)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime_timer.cpp)
-file(STRINGS runtime_timer.cpp wrapped REGEX "^WRAP\\(")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/runtime_timer.cpp)
+file(STRINGS harness/runtime_timer.cpp wrapped REGEX "^WRAP\\(")
 list(TRANSFORM wrapped REPLACE "^WRAP\\(([_A-Za-z]+).*" "LINKER:--wrap=\\1")
 target_link_options(host_profile PRIVATE ${wrapped})
 
-add_executable(kernel_benchmark kernel_memory.cu)
-add_executable(collector_benchmark collector.cu)
-foreach(target IN ITEMS kernel_benchmark collector_benchmark)
-  target_compile_options(${target} PRIVATE --extended-lambda)
-  target_link_libraries(${target} PRIVATE CCCL::CCCL Threads::Threads)
-endforeach()
-
 if(TARGET installed_rmm)
-  add_library(benchmark_rmm OBJECT rmm_peer.cu)
+  add_library(benchmark_rmm OBJECT host/stream_pool/rmm_peer.cu)
   target_include_directories(benchmark_rmm PRIVATE ${RMM_CCCL_INCLUDES})
   target_link_libraries(benchmark_rmm PUBLIC installed_rmm CUDA::cudart_static)
   target_compile_definitions(benchmark_rmm INTERFACE BENCH_HAS_RMM)
@@ -59,8 +59,15 @@ if(TARGET installed_rmm)
 endif()
 
 # compile_time.py builds this file itself. The target gives the linter its command.
-add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL sort_file.cu)
+add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
 target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
+
+add_executable(kernel_benchmark kernels/kernel_memory.cu)
+add_executable(collector_benchmark collector/collector.cu)
+foreach(target IN ITEMS kernel_benchmark collector_benchmark)
+  target_compile_options(${target} PRIVATE --extended-lambda)
+  target_link_libraries(${target} PRIVATE CCCL::CCCL Threads::Threads)
+endforeach()
 
 list(JOIN CCCL_ASYNC_BASE_INCLUDES "\", \"" stock_includes)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{

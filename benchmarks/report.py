@@ -8,11 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
-import collector_results
-import compile_time
-import kernel_results
-import results
-import table
+from reporting import collector_results, compile_time, host_results, host_tables, kernel_results, markdown
 
 NO_GPU = 77
 
@@ -40,10 +36,10 @@ def record_host_calls(build: dict[str, Any], path: Path, with_compile_time: bool
 
 
 def render_host_calls(path: Path, out: Path) -> None:
-    import plot  # Not at the top, so that --record needs no matplotlib.
+    from reporting import plot  # Not at the top, so that --record needs no matplotlib.
 
-    figures = results.read(parse(path.read_text(encoding="utf-8")))
-    text = table.render(figures)
+    figures = host_results.read(parse(path.read_text(encoding="utf-8")))
+    text = host_tables.render(figures)
     (out / "results.md").write_text(text, encoding="utf-8")
     plot.draw(figures, out / "step.png")
     print(f"{text}\nWrote results.md and step.png to {out}, from {path}")
@@ -52,7 +48,7 @@ def render_host_calls(path: Path, out: Path) -> None:
 def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
     machine, *lines = parse(run(program))
     saved.write_text(json.dumps([machine, *lines], indent=1) + "\n", encoding="utf-8")
-    return results.describe(machine), [kernel_results.KernelRow(**line) for line in lines]
+    return markdown.describe(machine), [kernel_results.KernelRow(**line) for line in lines]
 
 
 def report_on_kernels(build: dict[str, Any], out: Path) -> None:
@@ -62,7 +58,7 @@ def report_on_kernels(build: dict[str, Any], out: Path) -> None:
 
 
 def report_on_collector(build: dict[str, Any], out: Path) -> None:
-    import plot
+    from reporting import plot
 
     machine, rows = run_in_kernels(build["collector_benchmark"], out / "collector-results.json")
     text = collector_results.render(machine, rows)

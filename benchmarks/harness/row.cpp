@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "row.h"
+
+#include "median.h"
+#include "our_state.h"
+#include "tuned_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <numeric>
+#include <optional>
+#include <random>
+
+namespace bench
+{
+
+void measure(const row& subject, std::deque<lane>& lanes)
+{
+  const auto sample = [&](const contender& each) {
+    std::optional<tuned_pool_scope> scope;
+    if (each.tuned)
+    {
+      scope.emplace();
+    }
+    return subject.loop(each.call, each.own_lanes != nullptr ? *each.own_lanes : lanes);
+  };
+  std::for_each(subject.contenders.begin(), subject.contenders.end(), sample);
+  const our_state warm = read_our_state();
+
+  // Every round runs each contender once, in a new order, so that drift and neighbours favour none.
+  std::vector<std::vector<double>> samples(subject.contenders.size());
+  std::vector<std::size_t> order(samples.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random{std::random_device{}()};
+  const auto deadline = std::chrono::steady_clock::now() + subject.duration;
+  while (samples.front().size() < subject.fewest_rounds || std::chrono::steady_clock::now() < deadline)
+  {
+    std::shuffle(order.begin(), order.end(), random);
+    for (const std::size_t index : order)
+    {
+      samples[index].push_back(sample(subject.contenders[index]));
+    }
+  }
+
+  std::cout << R"({"loop": ")" << subject.loop_name << R"(", "call": ")" << subject.call_name << R"(", "size": )"
+            << lanes.front().size << R"(, "rounds": )" << samples.front().size() << R"(, "driver_allocations": )"
+            << read_our_state().driver_allocations - warm.driver_allocations << R"(, "microseconds": {)";
+  for (std::size_t index = 0; index < samples.size(); ++index)
+  {
+    std::cout << (index == 0 ? "\"" : ", \"") << subject.contenders[index].name << "\": " << median(samples[index]);
+  }
+  std::cout << "}}\n" << std::flush;
+}
+
+} // namespace bench

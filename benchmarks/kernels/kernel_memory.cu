@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The arena and the heap, beside device malloc and preassigned storage. An argument picks one kind of work.
+
+#include "harness/kernel_timing.cuh"
+
+#include <thrust/execution_policy.h>
+#include <thrust/sort.h>
+
+#include <cuda/arena>
+#include <cuda/heap>
+#include <cuda/std/chrono>
+
+namespace bench
+{
+
+constexpr unsigned few_threads = 131072;
+constexpr std::size_t capacity = std::size_t{2} << 30; // Of every contender.
+
+// From `least` to `most` bytes, with each doubling as likely as another.
+struct sizes
+{
+  const char* name;
+  unsigned least;
+  unsigned most;
+
+  [[nodiscard]] __device__ unsigned operator()(std::uint64_t seed) const
+  {
+    if (least == most)
+    {
+      return least;
+    }
+    const std::uint64_t random = hashed(seed);
+    const unsigned low =
+      least << (static_cast<unsigned>(random) % static_cast<unsigned>(__ffs(static_cast<int>(most / least)) - 1));
+    return low + (static_cast<unsigned>(random >> 32) & (low - 1));
+  }
+};
+
+constexpr sizes small_mix{"16 B to 1 KiB", 16, 1024};
+constexpr sizes wide_mix{"16 B to 64 KiB", 16, 65536};
+
+// Device malloc slows with the square of the number of threads, and would take many minutes for some rows. So threads
+// that come after a deadline do not call it, and its time is then a lower bound.
+struct cut_off
+{
+  cuda::std::chrono::system_clock::time_point deadline;
+  bool was_reached;
+};
+
+__global__ void set_deadline(cut_off* limit)
+{
+  *limit = {cuda::std::chrono::system_clock::now() + cuda::std::chrono::seconds{2}, false};
+}
+
+struct device_malloc
+{
+  cut_off* limit;
+
+  [[nodiscard]] __device__ void* try_allocate(std::size_t bytes) const
+  {
+    if (cuda::std::chrono::system_clock::now() > limit->deadline)
+    {
+      limit->was_reached = true;
+      return nullptr;
+    }
+    return malloc(bytes);
+  }
+
+  __device__ static void deallocate(void* block, std::size_t /*bytes*/)
+  {
+    free(block);
+  }
+};
+
+struct preassigned
+{
+  char* storage;
+  std::size_t stride;
+
+  [[nodiscard]] __device__ void* try_allocate(std::size_t /*bytes*/) const
+  {
+    return storage + stride * (blockIdx.x * blockDim.x + threadIdx.x);
+  }
+
+  __device__ static void deallocate(void* /*block*/, std::size_t /*bytes*/) {}
+};
+
+struct contenders
+{
+  cuda::mr::arena arena{capacity};
+  cuda::mr::heap heap{capacity};
+  std::shared_ptr<char> storage  = zeroed<char>(capacity);
+  std::shared_ptr<cut_off> limit = zeroed<cut_off>(1);
+
+  // Times a launch with a deadline of two seconds for device malloc, and says if that was reached.
+  template <class Body>
+  [[nodiscard]] std::pair<double, bool> time(unsigned threads, Body body) const
+  {
+    set_deadline<<<1, 1>>>(limit.get());
+    const double microseconds = microseconds_of([&] { launch(threads, body); });
+    cut_off after{};
+    require(cudaMemcpy(&after, limit.get(), sizeof(after), cudaMemcpyDeviceToHost));
+    return {microseconds, after.was_reached};
+  }
+};
+
+// Each thread allocates a block and writes its number there. Another kernel frees them, or else a reset does.
+template <class Ref>
+figures allocate_then_free(const std::string& name, const contenders& with, Ref ref, unsigned threads, sizes size)
+{
+  const auto table  = zeroed<unsigned*>(threads);
+  unsigned** blocks = table.get();
+
+  const auto allocate = [=] __device__(unsigned thread) {
+    blocks[thread] = static_cast<unsigned*>(ref.try_allocate(size(thread)));
+    if (blocks[thread] != nullptr)
+    {
+      *blocks[thread] = thread;
+    }
+  };
+  const auto is_right = [=] __device__(unsigned thread) -> unsigned long long {
+    return blocks[thread] != nullptr && *blocks[thread] == thread ? 1 : 0;
+  };
+  const auto free_own = [=] __device__(unsigned thread) { ref.deallocate(blocks[thread], size(thread)); };
+  return medians_of([&] {
+    const auto [allocating, was_cut] = with.time(threads, allocate);
+    require(was_cut || sum_over(threads, is_right) == threads, "a block is missing or shared");
+    const double freeing = microseconds_of([&] {
+      std::is_same_v<Ref, cuda::mr::arena_ref> ? with.arena.reset(cudaStreamLegacy) : launch(threads, free_own);
+    });
+    return figures{
+      {name + ", allocate", allocating}, {name + ", free", freeing}, {name + ", cut off", was_cut ? 1 : 0}};
+  });
+}
+
+void one_block_each(const contenders& with, const char* work, unsigned threads, sizes size)
+{
+  figures row = allocate_then_free("malloc", with, device_malloc{with.limit.get()}, threads, size);
+  row.merge(allocate_then_free("preassigned", with, preassigned{with.storage.get(), size.most}, threads, size));
+  row.merge(allocate_then_free("arena", with, with.arena.ref(), threads, size));
+  row.merge(allocate_then_free("heap", with, with.heap.ref(), threads, size));
+  print_row(work, size.name, threads, row);
+}
+
+// Each thread holds a block, and replaces it eight times in one kernel.
+template <class Ref>
+figures replace_blocks(const std::string& name, const contenders& with, Ref ref, sizes size)
+{
+  const auto replace = [=] __device__(unsigned thread) {
+    void* held = nullptr;
+    for (std::uint64_t round = 0; round < 8; ++round)
+    {
+      auto* const next = static_cast<unsigned*>(ref.try_allocate(size(round << 32 | thread)));
+      if (next != nullptr)
+      {
+        *next = thread;
+      }
+      ref.deallocate(held, 0);
+      held = next;
+    }
+    ref.deallocate(held, 0);
+  };
+  return medians_of([&] {
+    const auto [microseconds, was_cut] = with.time(few_threads, replace);
+    return figures{{name, microseconds}, {name + ", cut off", was_cut ? 1 : 0}};
+  });
+}
+
+void churn(const contenders& with, sizes size)
+{
+  figures row = replace_blocks("malloc", with, device_malloc{with.limit.get()}, size);
+  row.merge(replace_blocks("heap", with, with.heap.ref(), size));
+  require(with.heap.statistics().refusals == 0, "the heap has refused a block");
+  print_row("churn", size.name, few_threads, row);
+}
+
+template <class Policy>
+figures sort_rows(const std::string& name, const contenders& with, Policy policy)
+{
+  constexpr unsigned length = 64;
+  auto* const keys          = reinterpret_cast<int*>(with.storage.get());
+  const auto row_of         = [=] __device__(unsigned row) -> int* { return keys + std::size_t{row} * length; };
+
+  const auto shuffle   = [=] __device__(unsigned index) { keys[index] = static_cast<int>(hashed(index)); };
+  const auto sort      = [=] __device__(unsigned row) { thrust::stable_sort(policy, row_of(row), row_of(row + 1)); };
+  const auto is_sorted = [=] __device__(unsigned row) -> unsigned long long {
+    return thrust::is_sorted(thrust::seq, row_of(row), row_of(row + 1)) ? 1 : 0;
+  };
+  return medians_of([&] {
+    launch(few_threads * length, shuffle);
+    const double time = microseconds_of([&] { launch(few_threads, sort); });
+    require(sum_over(few_threads, is_sorted) == few_threads, "a row is not sorted");
+    with.arena.reset(cudaStreamLegacy);
+    return figures{{name, time}};
+  });
+}
+
+void sort(const contenders& with)
+{
+  figures row = sort_rows("malloc", with, thrust::seq);
+  row.merge(sort_rows("arena", with, thrust::seq(with.arena.ref())));
+  row.merge(sort_rows("heap", with, thrust::seq(with.heap.ref())));
+  print_row("sort", "rows of 64", few_threads, row);
+}
+
+struct held_block
+{
+  void* address;
+  unsigned bytes;
+};
+
+// And fills the empty places.
+void renew_half(cuda::mr::heap_ref ref, held_block* blocks, unsigned count, sizes size, std::uint64_t first_seed)
+{
+  launch(count, [=] __device__(unsigned thread) {
+    held_block& own          = blocks[thread];
+    const std::uint64_t seed = first_seed + thread;
+    if (own.address == nullptr || hashed(~seed) % 2 == 0)
+    {
+      ref.deallocate(own.address, own.bytes);
+      own = {ref.try_allocate(size(seed)), size(seed)};
+    }
+  });
+}
+
+// Fills half a heap, replaces a random half of the blocks 20 times, and then adds blocks in waves of about half a
+// percent. The share is that of the bytes asked for and in use before the first wave that has a refusal.
+void usable_share(sizes size, unsigned wave)
+{
+  const cuda::mr::heap heap{std::size_t{256} << 20};
+  const auto table = zeroed<held_block>(std::size_t{400} * wave);
+
+  const auto fill = [&](unsigned first, unsigned blocks, std::uint64_t round) {
+    renew_half(heap.ref(), table.get() + first, blocks, size, round << 32 | first);
+  };
+  unsigned count = 100 * wave;
+  for (std::uint64_t round = 0; round <= 20; ++round)
+  {
+    fill(0, count, round);
+  }
+  require(heap.statistics().refusals == 0, "a heap that is half full has refused a block");
+  for (; heap.statistics().refusals == 0; count += wave)
+  {
+    require(count < 400 * wave, "a heap holds more than its capacity");
+    fill(count, wave, 0);
+  }
+  const auto bytes = sum_over(count - wave, [blocks = table.get()] __device__(unsigned index) -> unsigned long long {
+    return blocks[index].bytes;
+  });
+  print_row("usable", size.name, wave, {{"heap", static_cast<double>(bytes) / static_cast<double>(heap.capacity())}});
+}
+
+void run(const std::string& only)
+{
+  const auto wants = [&](const char* work) { return only.empty() || only == work; };
+  require(cudaDeviceSetLimit(cudaLimitMallocHeapSize, capacity));
+  const contenders with;
+  for (const unsigned threads : {few_threads, 10 * few_threads})
+  {
+    for (const sizes size : {sizes{"16 B", 16, 16}, sizes{"256 B", 256, 256}, sizes{"1 KiB", 1024, 1024}, small_mix})
+    {
+      if (wants("blocks"))
+      {
+        one_block_each(with, "blocks", threads, size);
+      }
+    }
+  }
+  if (wants("large"))
+  {
+    one_block_each(with, "large", 16384, wide_mix);
+    one_block_each(with, "large", 256, {"4 MiB", 4 << 20, 4 << 20});
+  }
+  if (wants("churn"))
+  {
+    churn(with, {"16 B", 16, 16});
+    churn(with, small_mix);
+  }
+  if (wants("sort"))
+  {
+    sort(with);
+  }
+  if (wants("usable"))
+  {
+    usable_share(small_mix, 5120);
+    usable_share(wide_mix, 160);
+  }
+}
+
+} // namespace bench
+
+int main(int count, char** arguments)
+{
+  return bench::run_on_gpu([&] { bench::run(count > 1 ? arguments[1] : ""); });
+}

@@ -1,0 +1,1 @@
+"""Turns what the benchmarks print into targets, tables and plots."""
