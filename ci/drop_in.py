@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from machine import JOBS, ROOT, output_of, visible_gpus
+from gpus import visible_gpus
+from project import JOBS, ROOT, assemble, exit_on_failure
 
 NOT_BUILT = "does not build"
 BUILT = "builds"
@@ -71,15 +72,10 @@ def sources_in(paths: list[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def include_flags(base: str, build: Path) -> dict[str, list[str]]:
-    """Assembles our tree on the base."""
-    options = ["-DBUILD_TESTING=OFF", "-DCCCL_ASYNC_INSTALL=OFF", f"-DCCCL_ASYNC_BASE={base}"]
-    try:
-        output_of("cmake", "-S", ROOT, "-B", build, *options)
-    except subprocess.CalledProcessError as error:
-        sys.exit(error.stderr)
+def include_flags(base: Path | None, build: Path) -> dict[str, list[str]]:
+    ours = assemble(base, build)
     stock = (build / "base-includes.txt").read_text(encoding="utf-8").split(";")
-    return {"stock": [f"-I{path}" for path in stock], "ours": [f"-I{build}/tree/include"]}
+    return {"stock": [f"-I{path}" for path in stock], "ours": [f"-I{ours}"]}
 
 
 def build_all(side: Side, harness: list[Path], tests: list[Path]) -> None:
@@ -108,6 +104,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+@exit_on_failure()
 def main() -> int:
     arguments = parse_arguments()
     build, gpus = arguments.build, visible_gpus()
@@ -116,8 +113,7 @@ def main() -> int:
     flags = ["-std=c++17", "--extended-lambda", *shlex.split(arguments.flags)]
     flags += [f"-I{arguments.harness.parent}"] if arguments.harness else []
     flags += [f"-arch=sm_{gpus[0].architecture}"] if gpus and "-arch" not in arguments.flags else []
-    base = str(arguments.base or "")
-    includes = {"stock": [], "ours": []} if arguments.no_build else include_flags(base, build / "assembly")
+    includes = {"stock": [], "ours": []} if arguments.no_build else include_flags(arguments.base, build / "assembly")
     sides = [
         Side(name, build / name, [os.environ.get("CUDACXX", "nvcc"), *includes[name], *flags]) for name in includes
     ]

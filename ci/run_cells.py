@@ -13,8 +13,10 @@ from xml.etree import ElementTree
 
 import machine
 from cells import MODES, Cell, all_cells, cell_named
+from gpus import Gpu, visible_gpus
+from install import TOOLS
+from project import JOBS, ROOT, failure_of, output_of
 
-JOBS = str(machine.JOBS)
 RECEIPT = "built-suite.txt"
 
 
@@ -24,14 +26,14 @@ class Outcome:
     reason: str
 
 
-def cmake_options(cell: Cell, gpus: list[machine.Gpu]) -> list[str]:
+def cmake_options(cell: Cell, gpus: list[Gpu]) -> list[str]:
     nvcc, base = machine.nvcc_of(cell), machine.base_of(cell)
     settings = {
         "BUILD_TESTING": "ON",
         "CCCL_ASYNC_BASE": base.as_posix() if base else "",
         "CCCL_ASYNC_BUILD_EXAMPLES": "ON",
         "CCCL_ASYNC_MERGE_TESTS": "ON",
-        "CCCL_ASYNC_RMM_CMAKE": (machine.TOOLS / "rmm-cmake/cmake/data/bin/cmake").as_posix(),
+        "CCCL_ASYNC_RMM_CMAKE": (TOOLS / "rmm-cmake/cmake/data/bin/cmake").as_posix(),
         "CCCL_ASYNC_TEST_PER_THREAD_STREAM": "ON" if cell.default_stream == "per-thread" else "OFF",
         "CMAKE_CUDA_ARCHITECTURES": machine.architectures_of(cell, nvcc, gpus),
         "CMAKE_CUDA_COMPILER": nvcc.as_posix(),
@@ -45,7 +47,7 @@ def cmake_options(cell: Cell, gpus: list[machine.Gpu]) -> list[str]:
     return [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
 
 
-def build(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> None:
+def build(cell: Cell, directory: Path, gpus: list[Gpu]) -> None:
     """Leaves only this suite's programs, and a receipt once they are all there."""
     options = cmake_options(cell, gpus)
     given, receipt = directory / "options.txt", directory / RECEIPT
@@ -55,9 +57,9 @@ def build(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> None:
             stale.unlink(missing_ok=True)
     if not given.exists() or given.read_text(encoding="utf-8").splitlines() != options:
         (directory / "CMakeCache.txt").unlink(missing_ok=True)  # It would keep the options that are no longer given.
-    machine.output_of("cmake", "-G", "Ninja", "-S", machine.ROOT, "-B", directory, *options)
+    output_of("cmake", "-G", "Ninja", "-S", ROOT, "-B", directory, *options)
     given.write_text("\n".join(options), encoding="utf-8")
-    subprocess.run(["cmake", "--build", directory, "--parallel", JOBS, "--target", *cell.contents.targets], check=True)
+    subprocess.run(["cmake", "--build", directory, f"-j{JOBS}", "--target", *cell.contents.targets], check=True)
     receipt.write_text(cell.suite, encoding="utf-8")
 
 
@@ -66,13 +68,13 @@ def built_architectures(directory: Path) -> str:
     return next(line for line in options if line.startswith("-DCMAKE_CUDA_ARCHITECTURES=")).partition("=")[2]
 
 
-def test(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> Counter[tuple[bool, str]]:
+def test(cell: Cell, directory: Path, gpus: list[Gpu]) -> Counter[tuple[bool, str]]:
     """Counts the tests by whether they need a GPU, and by their status. They see only the GPUs given."""
     report = directory / "tests.xml"
     report.unlink(missing_ok=True)
     left_out = ["_NOT_BUILT", *(rf"^gpu\.{MODES[mode]}\." for mode in MODES if mode not in cell.modes)]
     selection = ["--tests-regex", cell.contents.tests, "--exclude-regex", "|".join(left_out), "--no-tests=error"]
-    command = ["ctest", "--test-dir", directory, "--parallel", JOBS, "--output-on-failure", "--output-junit", report]
+    command = ["ctest", "--test-dir", directory, f"-j{JOBS}", "--output-on-failure", "--output-junit", report]
     devices = {"CUDA_VISIBLE_DEVICES": ",".join(gpu.uuid for gpu in gpus) or "-1"}
     subprocess.run([*map(str, command), *selection], env=os.environ | cell.contents.environment | devices, check=True)
     cases = ElementTree.parse(report).iter("testcase")
@@ -80,8 +82,8 @@ def test(cell: Cell, directory: Path, gpus: list[machine.Gpu]) -> Counter[tuple[
 
 
 def run(cell: Cell, builds: bool) -> Outcome:
-    directory = machine.ROOT / "build-matrix" / cell.name
-    gpus = machine.visible_gpus()
+    directory = ROOT / "build-matrix" / cell.name
+    gpus = visible_gpus()
     if builds:
         if lack := machine.why_not_built(cell):
             return Outcome("skipped", lack)
@@ -103,8 +105,7 @@ def run_or_fail(cell: Cell, builds: bool) -> Outcome:
     try:
         return run(cell, builds)
     except subprocess.CalledProcessError as error:
-        print(error.stdout or "", error.stderr or "", flush=True)
-        return Outcome("FAILED", f"{' '.join(map(str, error.cmd[:2]))} exited with status {error.returncode}")
+        return Outcome("FAILED", failure_of(error))
     except (OSError, ValueError) as error:
         return Outcome("FAILED", str(error))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from machine import JOBS, ROOT
+from project import JOBS, ROOT
 
 LIBRARIES = [ROOT / "libcudacxx/include", ROOT / "cub", ROOT / "thrust"]
 OURS = f"^{re.escape(str(ROOT))}/(benchmarks|cub|examples|libcudacxx|testing|thrust|upstream)/"

@@ -4,15 +4,17 @@
 import argparse
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "ci"))
+
+from project import ROOT, assemble, exit_on_failure, output_of
+
+HERE = ROOT / "upstream"
 LIBRARIES = {"cuda": "libcudacxx/include", "nv": "libcudacxx/include", "cub": "cub", "thrust": "thrust"}
 TESTS = "thrust/testing/cuda"
 
@@ -26,7 +28,7 @@ class Checkout:
 
     def git(self, *arguments: str, own_index: bool = False) -> str:
         environment = os.environ | ({"GIT_INDEX_FILE": str(self.index)} if own_index else {})
-        return output_of(["git", "-C", str(self.path), *arguments], environment)
+        return output_of("git", *arguments, environment=environment, directory=self.path).strip()
 
     def commit(self, parent: str, files: dict[str, Path], message: str) -> str:
         self.git("read-tree", parent, own_index=True)
@@ -41,25 +43,8 @@ class Checkout:
         return sum(int(count) for row in rows for count in row.split()[:2])
 
 
-def output_of(command: list[str], environment: dict[str, str] | None = None) -> str:
-    try:
-        finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        sys.exit(f"{command[0]} was not found.")
-    if finished.returncode != 0:
-        sys.exit(finished.stderr.strip() or f"{' '.join(command)} failed.")
-    print(finished.stderr, end="", file=sys.stderr)
-    return finished.stdout.strip()
-
-
 def in_checkout(header: str) -> str:
     return f"{LIBRARIES[header.partition('/')[0]]}/{header}"
-
-
-def assemble(base: Path, topics: list[str], build: Path) -> Path:
-    options = [f"-DCCCL_ASYNC_BASE={base}", f"-DCCCL_ASYNC_DETAIL_TOPICS={';'.join(topics)}"]
-    output_of(["cmake", "-S", str(ROOT), "-B", str(build), "-DBUILD_TESTING=OFF", "-DCCCL_ASYNC_INSTALL=OFF", *options])
-    return build / "tree/include"
 
 
 def changed_headers(base: Path, tree: Path, public: list[str]) -> set[str]:
@@ -84,7 +69,7 @@ def make_series(checkout: Checkout, series: list[dict[str, Any]], scratch: Path)
     head, topics = checkout.git("rev-parse", "HEAD"), []
     for step in series:
         topics.append(step["topic"])
-        tree = assemble(checkout.path, topics, scratch / "build")
+        tree = assemble(checkout.path, scratch / "build", f"-DCCCL_ASYNC_DETAIL_TOPICS={';'.join(topics)}")
         files = {in_checkout(name): tree / name for name in changed_headers(checkout.path, tree, step["headers"])}
         head = checkout.commit(
             head, files | {f"{TESTS}/{step['test']}": HERE / "tests" / step["test"]}, step["message"]
@@ -96,6 +81,7 @@ def make_series(checkout: Checkout, series: list[dict[str, Any]], scratch: Path)
     return head
 
 
+@exit_on_failure()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)

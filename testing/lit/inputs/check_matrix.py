@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from cells import MATRIX, all_cells, cell_named
-from machine import Gpu, why_not_run
+from gpus import Gpu
+from machine import why_not_run
 
 hopper, one, two = Gpu("a", 90), cell_named("toolkit"), cell_named("two-gpus")
 for architectures in ("75-virtual", "90-real", "80", "all", "80-real;90-real"):
