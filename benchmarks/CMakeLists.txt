@@ -11,11 +11,12 @@ target_link_libraries(benchmark_stock PRIVATE stock_cccl)
 set(release_sources
   host/thrust/our_calls.cu host/stream_vector/our_steps.cu host/thrust/our_value_calls.cu
   host/cub/our_cub_calls.cu host/stream_pool/our_storage.cpp host/release.cpp)
-add_library(benchmark_ours STATIC
-  ${release_sources} host/stream_pool/our_choice.cpp harness/lane.cpp harness/our_state.cpp)
+add_library(benchmark_ours STATIC ${release_sources} harness/lane.cpp harness/our_state.cpp)
 target_link_libraries(benchmark_ours PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
 
-add_executable(benchmark host/main.cpp harness/row.cpp harness/loops.cpp host/workload.cpp harness/tuned_pool.cpp)
+add_executable(benchmark
+  host/main.cpp host/each_release.cpp host/stream_pool/scale.cpp host/workload.cpp
+  harness/row.cpp harness/loops.cpp harness/tuned_pool.cpp)
 target_link_libraries(benchmark PRIVATE benchmark_ours benchmark_stock)
 
 if(CCCL_ASYNC_BENCHMARK_BASELINE)

@@ -6,6 +6,7 @@
 #include "harness/our_state.h"
 #include "harness/row.h"
 #include "release.h"
+#include "stream_pool/scale.h"
 
 #include <array>
 #include <iostream>
@@ -25,23 +26,9 @@ contender tuned_stock(call_type call, std::deque<lane>* own_lanes = nullptr)
   return {"tuned stock", std::move(call), own_lanes, true};
 }
 
-// The contenders that `make` gives for our release, and the same for the baseline. The report pairs them by name.
-std::vector<contender> on_each_release(const std::function<std::vector<contender>(const release&)>& make)
-{
-  std::vector<contender> contenders = make(our_release);
-#ifdef BENCH_HAS_BASELINE
-  for (contender& each : make(baseline_release))
-  {
-    each.name = "baseline" + (each.name.rfind("ours", 0) == 0 ? each.name.substr(4) : ", " + each.name);
-    contenders.push_back(std::move(each));
-  }
-#endif
-  return contenders;
-}
-
 // Ours and the baseline's, for one call of a list.
-std::vector<contender> on_each_release(decltype(release::value_calls) release::* list, const workload& data,
-                                       std::size_t index)
+std::vector<contender> listed_call(decltype(release::value_calls) release::* list, const workload& data,
+                                   std::size_t index)
 {
   return on_each_release(
     [&](const release& code) { return std::vector<contender>{{"ours", (code.*list)(data)[index].second}}; });
@@ -69,10 +56,9 @@ public:
   void run(const std::string& only) const
   {
     const std::vector<std::pair<std::string, void (suite::*)() const>> parts{
-      {"sizes", &suite::every_size},    {"calls", &suite::other_calls},
-      {"values", &suite::values},       {"cub", &suite::cub},
-      {"threads", &suite::threads},     {"steps", &suite::whole_steps},
-      {"streams", &suite::many_streams}};
+      {"sizes", &suite::every_size}, {"calls", &suite::other_calls},   {"values", &suite::values},
+      {"cub", &suite::cub},          {"threads", &suite::threads},     {"steps", &suite::whole_steps},
+      {"scale", &suite::scale},      {"streams", &suite::many_streams}};
     bool ran = false;
     for (const auto& [name, part] : parts)
     {
@@ -85,7 +71,7 @@ public:
     if (!ran)
     {
       throw std::invalid_argument{"the part is \"" + only
-                                  + "\", but must be sizes, calls, values, cub, threads, steps or streams"};
+                                  + "\", but must be sizes, calls, values, cub, threads, steps, scale or streams"};
     }
   }
 
@@ -125,7 +111,7 @@ private:
       const named_calls stock = stock_value_calls(data);
       for (std::size_t index = 0; index < stock.size(); ++index)
       {
-        row subject{"result", result_loop, stock[index].first, on_each_release(&release::value_calls, data, index)};
+        row subject{"result", result_loop, stock[index].first, listed_call(&release::value_calls, data, index)};
         subject.contenders.push_back(tuned_stock(stock[index].second));
         const bool is_headline = subject.call_name == "reduce" || subject.call_name == "copy_if";
         for (const auto& [name, from] : storages_)
@@ -157,7 +143,7 @@ private:
       for (std::size_t index = 0; index < stock.size(); ++index)
       {
         const std::string& name           = stock[index].first;
-        std::vector<contender> contenders = on_each_release(&release::cub_calls, data, index);
+        std::vector<contender> contenders = listed_call(&release::cub_calls, data, index);
         contenders.push_back({"two phases", two_phases[index].second});
         contenders.push_back(tuned_stock(stock[index].second, &stock_lanes));
         measure({"CUB step", step_loop, name, contenders, brief}, lanes);
@@ -175,6 +161,33 @@ private:
     scan_and_sort("8 threads", thread_loop, eight);
     std::deque<lane> sixteen = make_lanes(16, common_size);
     scan_and_sort("16 threads", thread_loop, sixteen);
+  }
+
+  void scale() const
+  {
+    if (!with_peers_)
+    {
+      return;
+    }
+    // The sort's storage is too large for the cache, so it is the driver pool that must keep it.
+    std::deque<lane> one = make_lanes(1, std::size_t{1} << 24U);
+    std::vector<std::shared_ptr<void>> alive;
+    std::vector<contender> sorts = on_each_release([&](const release& code) {
+      constexpr std::size_t bytes         = std::size_t{8} << 30U;
+      const std::shared_ptr<storage> pool = code.make_pool();
+      alive.emplace_back(pool->allocate(one.front(), bytes),
+                         [pool, &one](void* block) { pool->deallocate(one.front(), block, bytes); });
+      return std::vector<contender>{{"ours", [call = code.nosync](lane& on) { call(algorithm::sort_by_key, on); }}};
+    });
+    sorts.push_back(tuned_stock([](lane& on) { call_stock_nosync(algorithm::sort_by_key, on); }));
+    sorts.push_back(
+      {"floor", [this](lane& on) { call_stock_nosync(algorithm::sort_by_key, on, *storages_.at("floor")); }});
+    measure({"scale", step_loop, "sort beside 8 GiB", sorts}, one);
+    alive.clear();
+    one.front().wait();
+
+    measure_many_blocks();
+    measure_passing_streams();
   }
 
   // A stream that has used a driver pool, or waited for one that has, is slower from then on. So each contender has
@@ -300,11 +313,11 @@ private:
     std::vector<contender> contenders = on_each_release([&](const release& code) {
       return std::vector<contender>{
         {"ours", allocate_and_free(keep(code.make_pool()))},
+        {"ours, cache off", allocate_and_free(keep(code.new_pool(false)))},
         {"our workspace", allocate_and_free(keep(code.make_workspace(lanes.front().size)))}};
     });
     if (with_peers_)
     {
-      contenders.push_back({"driver pool behind the choice", allocate_and_free(keep(make_our_choice()))});
       contenders.push_back(tuned_stock(allocate_and_free(keep(make_malloc_async()))));
     }
     for (const auto& [name, from] : storages_)

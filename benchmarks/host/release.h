@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "harness/row.h"
 #include "host/cub/cub_calls.h"
 #include "host/stream_vector/steps.h"
 #include "host/thrust/calls.h"
@@ -24,11 +25,15 @@ struct release
   decltype(&stream_vector_step) stream_vector;
   decltype(&our_particle_step) particles;
   decltype(&make_our_pool) make_pool;
+  decltype(&make_new_pool) new_pool;
   decltype(&make_our_workspace) make_workspace;
 };
 
 // Unmangled, since CMakeLists.txt makes the second by renaming the first. It exists only if BENCH_HAS_BASELINE does.
 extern "C" const release our_release;
 extern "C" const release baseline_release;
+
+// The contenders that `make` gives for our release, and the same for the baseline. The report pairs them by name.
+std::vector<contender> on_each_release(const std::function<std::vector<contender>(const release&)>& make);
 
 } // namespace bench

@@ -10,7 +10,7 @@ WORST_CHANGES = 20
 
 
 def size_text(size: int) -> str:
-    return f"2^{size.bit_length() - 1}"
+    return f"2^{size.bit_length() - 1}" if size.bit_count() == 1 else f"{size:,}"
 
 
 def calls_table(results: Results) -> str:
@@ -18,7 +18,7 @@ def calls_table(results: Results) -> str:
     rows = [
         row
         for row in results.rows or results.fallback_rows
-        if row.loop not in ("host", "result") and "floor" in row.microseconds
+        if row.loop not in ("host", "result", "scale") and "floor" in row.microseconds
     ]
     columns = [name for name in (*PEERS, "floor", "ours, attached", "ours") if name in rows[0].microseconds]
     loops = list(dict.fromkeys(row.loop for row in rows))
@@ -73,6 +73,17 @@ def allocation_table(results: Results) -> str:
     return markdown_table(["allocator", "ns"], lines)
 
 
+def scale_table(results: Results) -> str:
+    rows = [row for row in results.rows if row.loop == "scale"]
+    columns = ["tuned stock", "driver pool", "CUB cache", "floor", "baseline", "ours"]
+
+    def line(row: Row) -> list[str]:
+        times = row.microseconds | ({"baseline": row.baseline["ours"]} if row.baseline else {})
+        return [row.call, size_text(row.size), *(f"{times[name]:,.3f}" if name in times else "" for name in columns)]
+
+    return markdown_table(["work", "keys, blocks or bytes", *columns], [line(row) for row in rows])
+
+
 def baseline_section(changes: list[Change]) -> str:
     def line(change: Change) -> list[str]:
         row, name = change.row, change.contender
@@ -104,6 +115,7 @@ def render(results: Results) -> str:
         f"## The host's time\n\nMicroseconds in a warm call, and in brackets the number of runtime calls.\n\n"
         f"{profile_table(results.profiles)}\n"
         f"## Whole steps, 65,536 elements\n\n{steps_table(results)}\n"
+        f"## At scale\n\nMicroseconds for the sort, or for one allocation and its free.\n\n{scale_table(results)}\n"
         f"## One warm allocation and its free, 64 KiB\n\n{allocation_table(results)}"
         f"{baseline_section(results.changes())}"
     )

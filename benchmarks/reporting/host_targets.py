@@ -28,7 +28,7 @@ def mean_speed_up(rows: list[Row], contender: str) -> float:
 
 def pool_targets(rows: list[Row]) -> list[Target]:
     single = scans_and_sorts(rows, "step", "queue")
-    crowded = {"8 threads": 1.15, "16 threads": 1.25, "1,000 streams": 1.25}
+    crowded = {"8 threads": 1.05, "16 threads": 1.25, "1,000 streams": 1.25}
     small_steps = [row for row in scans_and_sorts(rows, "step") if row.size <= 65536]
     over_floor = [row.ours_over("floor") for row in single]
     over_peer = [row.ours_over_best_peer() for row in single]
@@ -45,6 +45,26 @@ def pool_targets(rows: list[Row]) -> list[Target]:
         Target("speed-up on stock `par_nosync`, step, up to 65,536 keys", on_stock, 5, at_least=True),
         Target("speed-up on tuned stock, step, up to 65,536 keys", on_tuned),
         Target("our pool attached, over the floor, step and queue, geometric mean", geometric_mean(attached), 1.03),
+    ]
+
+
+def scale_targets(rows: list[Row]) -> list[Target]:
+    ours = {(row.call, row.size): row.microseconds["ours"] for row in rows if row.loop == "scale"}
+    beside = next(row for row in rows if row.call == "sort beside 8 GiB")
+    return [
+        *(
+            Target(f"{call}, among 300,000 over among 1,000", ours[call, 300_000] / ours[call, 1000], 2)
+            for call in ("replace a block", "replace all blocks")
+        ),
+        Target("sort beside 8 GiB of live memory, over the floor", beside.ours_over("floor"), 1.03),
+        *(
+            Target(
+                f"the 10,000th stream over the first, blocks of {size // 1024} KiB",
+                ours["the 10,000th stream", size] / ours["the first streams", size],
+                1.05,
+            )
+            for size in (1024, 65536)
+        ),
     ]
 
 
@@ -90,11 +110,8 @@ def one_call_targets(rows: list[Row]) -> list[Target]:
 
 
 def evaluate(results: Results) -> list[Target]:
-    targets = (
-        pool_targets(results.rows) + one_call_targets(results.rows) + vector_targets(results.rows)
-        if results.rows
-        else []
-    )
+    parts = (pool_targets, scale_targets, one_call_targets, vector_targets) if results.rows else ()
+    targets = [target for part in parts for target in part(results.rows)]
     fallback = fitting_the_cache(scans_and_sorts(results.fallback_rows, "step", "queue", "8 threads"))
     allocations = sum(row.driver_allocations for row in fitting_the_cache(results.rows + results.fallback_rows))
     targets += [

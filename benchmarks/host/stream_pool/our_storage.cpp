@@ -17,6 +17,11 @@ public:
       : resource_(argument)
   {}
 
+  [[nodiscard]] const Resource& resource() const
+  {
+    return resource_;
+  }
+
 private:
   void* allocate(const lane& on, std::size_t bytes) override
   {
@@ -37,6 +42,13 @@ std::unique_ptr<storage> make_our_pool()
 {
   return std::make_unique<our_resource<cuda::mr::stream_pool_ref, cuda::mr::stream_pool&>>(
     cuda::mr::default_stream_pool(0));
+}
+
+std::unique_ptr<storage> make_new_pool(bool caching)
+{
+  auto made = std::make_unique<our_resource<cuda::mr::stream_pool, int>>(0);
+  made->resource().set_caching(caching);
+  return made;
 }
 
 std::unique_ptr<storage> make_our_workspace(std::size_t bytes)

@@ -27,11 +27,10 @@ std::unique_ptr<storage> make_driver_pool();
 std::unique_ptr<storage> make_cub_cache();
 std::unique_ptr<storage> make_rmm_pool(); // Defined only if BENCH_HAS_RMM is.
 
-// For timing allocation alone: cudaMallocAsync, our default pool, only its run-time choice between a driver pool and
-// cudaMalloc, and a workspace.
+// For timing allocation alone: cudaMallocAsync, our default pool, a new pool of ours, and a workspace.
 std::unique_ptr<storage> make_malloc_async();
 std::unique_ptr<storage> make_our_pool();
-std::unique_ptr<storage> make_our_choice();
+std::unique_ptr<storage> make_new_pool(bool caching);
 std::unique_ptr<storage> make_our_workspace(std::size_t bytes);
 
 } // namespace bench

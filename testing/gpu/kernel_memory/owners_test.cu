@@ -3,8 +3,8 @@
 // What every owner of device memory promises: of contexts, of a reset, and of captures.
 
 #include "../support/beside_capture.h"
-#include "../support/driver_call.h"
 #include "../support/gpu_test.h"
+#include "../support/own_context.h"
 #include "support/owners.h"
 
 #include <thrust/system/cuda/stream_vector.h>
@@ -17,43 +17,6 @@ namespace
 using Owners = GpuTest;
 
 #if CUDART_VERSION >= 12050
-// Current from its creation.
-class own_context
-{
-public:
-  own_context()
-  {
-    void* create = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuCtxCreate", &create, 3020, cudaEnableDefault));
-    if (reinterpret_cast<CUresult (*)(CUcontext*, unsigned, CUdevice)>(create)(&handle_, 0, 0) != CUDA_SUCCESS)
-    {
-      throw std::runtime_error{"no context could be made"};
-    }
-  }
-
-  ~own_context()
-  {
-    EXPECT_TRUE(DRIVER_CALL(cuCtxDestroy, handle_));
-  }
-
-  own_context(const own_context&)            = delete;
-  own_context& operator=(const own_context&) = delete;
-
-  void enter() const
-  {
-    EXPECT_TRUE(DRIVER_CALL(cuCtxPushCurrent, handle_));
-  }
-
-  static void step_out()
-  {
-    CUcontext popped = nullptr;
-    EXPECT_TRUE(DRIVER_CALL(cuCtxPopCurrent, &popped));
-  }
-
-private:
-  CUcontext handle_ = nullptr;
-};
-
 TEST_F(Owners, WaitForAContextInWhichTheyWereMadeOrUsedOrAreDestroyed)
 {
   const own_context context;

@@ -2,6 +2,7 @@
 
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/memory.h"
+#include "gpu/support/own_context.h"
 
 #include <list>
 #include <thread>
@@ -93,7 +94,84 @@ TEST_F(Bounds, LowerRetentionTakesEffectAtOnceAndLasts)
   EXPECT_GE(pool.statistics().peak_reserved_bytes, gib);
 }
 
+// Its last launch is still queued when it is destroyed.
+void leave_to_a_graph(cuda::mr::stream_pool_ref pool, cudaStream_t stream, std::size_t bytes)
+{
+  void* const block = pool.allocate(stream, bytes);
+  const graph captured{stream, [&] {
+                         check(cudaMemsetAsync(block, 1, bytes, stream));
+                         pool.deallocate(stream, block, bytes);
+                       }};
+  captured.launch(stream);
+}
+
+TEST_F(Bounds, TrimGivesBackABlockThatADestroyedGraphFreed)
+{
+  cuda::mr::stream_pool pool{0};
+  for (int turn = 0; turn < (under_a_tool() ? 1 : 100); ++turn)
+  {
+    leave_to_a_graph(pool, stream, 100 * mib);
+    pool.trim();
+    ASSERT_EQ(pool.reserved_bytes(), 0) << turn;
+  }
+}
+
+#if CUDART_VERSION >= 12050
+TEST_F(Bounds, TrimGivesBackWhatAnOwnContextFreedUnderCaptureAfterItsWork)
+{
+  cuda::mr::stream_pool pool{0};
+  {
+    const own_context context;
+    const stream_owner own = make_stream();
+    leave_to_a_graph(pool, own.get(), mib);
+    const gate held{own.get(), gate::brief};
+    pool.trim();
+    EXPECT_FALSE(held.is_shut());
+    EXPECT_EQ(pool.reserved_bytes(), 0);
+    leave_to_a_graph(pool, own.get(), mib);
+    check(cudaStreamSynchronize(own.get()));
+  }
+  pool.trim();
+  EXPECT_EQ(pool.reserved_bytes(), 0);
+}
+#endif
+
 using BoundsWithPools = GpuWithPoolsTest;
+
+TEST_F(BoundsWithPools, ScratchIsKeptBesideALiveBlockLargerThanTheRetention)
+{
+  cuda::mr::stream_pool pool{0};
+  pool.set_retention(256 * mib);
+  void* const vector = pool.allocate(stream, gib);
+  for (int call = 0; call < 3; ++call)
+  {
+    use_once(pool, stream, 128 * mib);
+    check(cudaStreamSynchronize(stream));
+    EXPECT_EQ(pool.reserved_bytes(), gib + (128 * mib));
+  }
+  pool.deallocate(stream, vector, gib);
+  check(cudaStreamSynchronize(stream));
+  EXPECT_LE(pool.reserved_bytes(), 256 * mib);
+}
+
+TEST_F(BoundsWithPools, TrimGivesBackTheAllocationNodesOfGraphsAndALiveOneStillRuns)
+{
+  const auto graph_bytes = [] {
+    std::uint64_t bytes = 0;
+    check(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrReservedMemCurrent, &bytes));
+    return bytes;
+  };
+  cuda::mr::stream_pool pool{0};
+  {
+    const graph captured{stream, [&] { use_once(pool, stream, gib); }};
+    captured.launch(stream);
+    EXPECT_GE(pool.trim(), gib);
+    captured.launch(stream);
+    EXPECT_GE(graph_bytes(), gib);
+  }
+  EXPECT_GE(pool.trim(), gib);
+  EXPECT_EQ(graph_bytes(), 0);
+}
 
 TEST_F(BoundsWithPools, TrimLeavesOtherPoolsTheirIdleMemory)
 {
@@ -120,6 +198,21 @@ TEST_F(BoundsWithPools, WrappedPoolKeepsItsSettingsItsCapAndItsLife)
 }
 
 using WholeDevice = GpuTest;
+
+TEST_F(WholeDevice, HandlerReleasesAnotherAllocatorsMemoryBesideACapture)
+{
+  cuda::mr::stream_pool pool{0};
+  const std::size_t most = free_memory() / 4 * 3;
+  void* theirs           = nullptr;
+  check(cudaMalloc(&theirs, most));
+  pool.set_out_of_memory_handler([&](std::size_t bytes) {
+    EXPECT_EQ(bytes, most);
+    return theirs != nullptr && cudaFree(std::exchange(theirs, nullptr)) == cudaSuccess;
+  });
+  const stream_owner capturing = make_stream();
+  const graph other{capturing.get(), [&] { std::thread{[&] { use_once(pool, stream, most); }}.join(); }};
+  EXPECT_EQ(theirs, nullptr);
+}
 
 TEST_F(WholeDevice, StrictPoolRefusesWhileTheStreamIsShut)
 {

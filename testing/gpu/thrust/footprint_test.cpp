@@ -132,7 +132,7 @@ TEST_F(WholeDevice, MemoryLevelsOffAsStreamsAndThreadsComeAndGo)
   };
   const footprint early = come_and_go(1000);
   const footprint late  = come_and_go(9000);
-  late.expect_level_with(early, cccl_async::stream_cache::capacity);
+  late.expect_level_with(early, cccl_async::cache::most_bins);
   come_and_go(under_a_tool() ? 0 : 10000).expect_level_with(late, 0);
   EXPECT_TRUE(data.are_scanned(scans));
 }

@@ -198,6 +198,13 @@ void gpu::destroy_graph(cudaStream_t captured_on)
   }
 }
 
+void gpu::destroy_graph_unannounced(cudaStream_t captured_on)
+{
+  const lock held{mutex};
+  const auto callbacks = std::exchange(resolve(captured_on).graph_callbacks, {});
+  late_callbacks.insert(late_callbacks.end(), callbacks.begin(), callbacks.end());
+}
+
 allocation gpu::describe(const void* address)
 {
   const lock held{mutex};
@@ -240,6 +247,7 @@ void* gpu::allocate(device& owner, std::size_t bytes, source from)
     return nullptr;
   }
   owner.used_bytes += bytes;
+  owner.graph_bytes += from == source::graph ? bytes : 0;
   void* const pages    = mmap(nullptr, bytes + promised_alignment, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   void* const address  = static_cast<char*>(pages) + promised_alignment;

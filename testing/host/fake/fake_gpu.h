@@ -54,6 +54,7 @@ struct device
   bool has_pools              = true;
   std::size_t total_bytes     = 0;
   std::size_t used_bytes      = 0; // Without what is idle in pools, which the driver gives to whoever needs it.
+  std::size_t graph_bytes     = 0; // Kept for allocation nodes until it is trimmed.
   int waits                   = 0; // How often the host has waited for it.
   int own_streams             = 0; // Made through the runtime layer, and not destroyed.
   bool delays_allocations     = false; // As when memory is short: a pool's allocation is not ready until its stream is.
@@ -189,6 +190,7 @@ public:
   void fork_capture(cudaStream_t from, cudaStream_t to);
   void end_capture(cudaStream_t handle);
   void destroy_graph(cudaStream_t captured_on);
+  void destroy_graph_unannounced(cudaStream_t captured_on); // Its callbacks wait for the next one that is queued.
   [[nodiscard]] allocation describe(const void* address); // With no owner if the address is not allocated.
   [[nodiscard]] std::vector<std::string> take_faults();
 
@@ -216,8 +218,10 @@ public:
   std::map<const void*, allocation> allocations;
   std::map<const void*, std::pair<std::size_t*, std::size_t>> mappings; // Its tally, and its size.
   std::set<const event*> events;
-  int reservations  = 0;
-  int open_captures = 0;
+  int reservations          = 0;
+  int open_captures         = 0;
+  std::size_t event_records = 0;
+  std::vector<std::pair<cudaHostFn_t, void*>> late_callbacks;
   std::function<void()> before_query; // Of an event. Runs without the mutex.
 
 private:

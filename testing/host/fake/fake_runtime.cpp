@@ -293,6 +293,19 @@ cudaError_t wait_for_stream(cudaStream_t stream) noexcept
   });
 }
 
+// Callbacks run in turn, so the late ones run first.
+cudaError_t queue_empty_callback(cudaStream_t stream) noexcept
+{
+  return call([&](gpu& model) {
+    ++live_stream(stream).queued;
+    for (const auto& [notify, argument] : std::exchange(model.late_callbacks, {}))
+    {
+      notify(argument);
+    }
+    return cudaSuccess;
+  });
+}
+
 cudaError_t start_callback_thread() noexcept
 {
   return call([](gpu& /*model*/) { return cudaSuccess; });
@@ -313,6 +326,7 @@ cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
   return call_on_event(event, [&](gpu& model, fake::event& found) {
     fake::stream& on = live_stream(stream);
     model.fault_unless(on.owner == found.owner, "an event is recorded on a stream of another context");
+    ++model.event_records;
     found.capture  = on.capture;
     found.recorded = gpu::now_on(on);
     return cudaSuccess;
@@ -379,6 +393,23 @@ cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& writable
 cudaError_t trim_pool(cudaMemPool_t pool) noexcept
 {
   return call_on_pool(pool, [](fake::pool& found) { found.idle_bytes = 0; });
+}
+
+cudaError_t graph_memory(int device, std::uint64_t& bytes) noexcept
+{
+  return call_on_device(device, [&](fake::device& found) { bytes = found.graph_bytes; });
+}
+
+cudaError_t trim_graph_memory(int device) noexcept
+{
+  return call_on_device(device, [](fake::device& found) {
+    forbid_in_capture(gpu::instance());
+    found.graph_bytes = 0;
+    for (const auto& [address, record] : gpu::instance().allocations)
+    {
+      found.graph_bytes += record.owner == &found && record.from == fake::source::graph ? record.bytes : 0;
+    }
+  });
 }
 
 cudaError_t destroy_pool(cudaMemPool_t pool) noexcept

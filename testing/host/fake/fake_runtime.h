@@ -51,6 +51,7 @@ cudaError_t create_stream(cudaStream_t& stream) noexcept;
 cudaError_t destroy_stream(cudaStream_t stream) noexcept;
 cudaError_t query_stream(cudaStream_t stream) noexcept;
 cudaError_t wait_for_stream(cudaStream_t stream) noexcept;
+cudaError_t queue_empty_callback(cudaStream_t stream) noexcept;
 cudaError_t start_callback_thread() noexcept;
 
 cudaError_t create_event(cudaEvent_t& event) noexcept;
@@ -64,6 +65,8 @@ cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexc
 cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept;
 cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& writable) noexcept;
 cudaError_t trim_pool(cudaMemPool_t pool) noexcept;
+cudaError_t graph_memory(int device, std::uint64_t& bytes) noexcept;
+cudaError_t trim_graph_memory(int device) noexcept;
 cudaError_t destroy_pool(cudaMemPool_t pool) noexcept;
 cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept;
 cudaError_t free_async(void* address, cudaStream_t stream) noexcept;

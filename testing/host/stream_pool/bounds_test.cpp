@@ -15,7 +15,7 @@ TEST_ON_EITHER_DEVICE(Bounds);
 TEST_P(Bounds, TrimGivesBackBusyBlocksAndQueuedFreesOfDestroyedStreams)
 {
   fill_cache(pool);
-  for (unsigned call = 0; call < 2 * cccl_async::pool::reuses_until_resident; ++call)
+  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
   {
     use_once(pool, stream, kib);
   }
@@ -101,8 +101,8 @@ TEST_P(Bounds, BlocksAndEventsLevelOffAsStreamsComeAndGo)
     fake::gpu::destroy_stream(passing);
   }
   gpu.finish(device);
-  EXPECT_LE(device.used_bytes, 512 * cccl_async::stream_cache::capacity);
-  EXPECT_LE(gpu.events.size() - events_before, cccl_async::stream_cache::capacity);
+  EXPECT_LE(device.used_bytes, 512 * cccl_async::cache::most_bins);
+  EXPECT_LE(gpu.events.size() - events_before, cccl_async::cache::most_bins);
   EXPECT_EQ(device.live_pools(), GetParam() ? 1 : 0);
 }
 

@@ -38,6 +38,18 @@ TEST_F(Capture, GraphMemoryFreedAfterTheCaptureStaysOutOfTheCache)
   EXPECT_EQ(pool.statistics().cached_bytes, 0);
 }
 
+TEST_F(Capture, TrimGivesBackTheMemoryOfAllocationNodes)
+{
+  cuda::mr::stream_pool pool{device.number};
+  const cuda::mr::stream_pool bystander{device.number};
+  gpu.begin_capture(stream);
+  use_once(pool, stream, mib);
+  gpu.end_capture(stream);
+  EXPECT_EQ(bystander.trim(), 0);
+  EXPECT_EQ(pool.trim(), mib);
+  EXPECT_EQ(device.graph_bytes, 0);
+}
+
 using EitherCapture = EitherDeviceTest;
 TEST_ON_EITHER_DEVICE(EitherCapture);
 
@@ -71,6 +83,43 @@ TEST_P(EitherCapture, GreenContextsBlockIsReleasedAfterItsGraph)
   EXPECT_EQ(pool.trim(), kib);
 }
 
+TEST_P(EitherCapture, OwnContextsBlockIsReleasedAfterItsGraphAndItsWork)
+{
+  fake::context& own = gpu.add_context(device, fake::context_kind::user);
+  leave_to_a_graph(pool, gpu.add_stream(own), kib);
+  EXPECT_EQ(pool.trim(), kib);
+
+  cudaStream_t foreign = gpu.add_stream(own);
+  for (int graphs = 0; graphs < 100; ++graphs)
+  {
+    leave_to_a_graph(pool, foreign, mib);
+  }
+  EXPECT_LE(device.used_bytes, cache_limit + mib);
+}
+
+TEST_P(EitherCapture, BlockIsReleasedAfterTheContextThatFreedItAndNotTheOneThatAllocatedIt)
+{
+  cudaStream_t foreign = gpu.add_stream(gpu.add_context(device, fake::context_kind::user));
+  void* const block    = pool.allocate(stream, kib);
+  gpu.order(stream, foreign);
+  gpu.use(foreign, block);
+  gpu.begin_capture(foreign);
+  pool.deallocate(foreign, block, kib);
+  gpu.end_capture(foreign);
+  gpu.destroy_graph(foreign);
+  EXPECT_EQ(pool.trim(), kib);
+}
+
+TEST_P(EitherCapture, TrimDoesNotMissAGraphThatHasOnlyJustBeenDestroyed)
+{
+  void* const block = pool.allocate(stream, kib);
+  gpu.begin_capture(stream);
+  pool.deallocate(stream, block, kib);
+  gpu.end_capture(stream);
+  gpu.destroy_graph_unannounced(stream);
+  EXPECT_EQ(pool.trim(), kib);
+}
+
 TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
 {
   cudaStream_t capturing = new_stream();
@@ -81,7 +130,7 @@ TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
     {
       use_once(own, new_stream(), 128 * kib);
     }
-    for (unsigned call = 0; call < 2 * cccl_async::pool::reuses_until_resident; ++call)
+    for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
     {
       use_once(own, stream, kib);
     }

@@ -43,13 +43,14 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
 
 #elif defined(UNIT)
 
-#  include <cuda/__stream_pool/slow_path.h>
+#  include <cuda/__cccl_async/runtime.h>
 
 void first();
 
 void UNIT()
 {
-  const cccl_async::slow_path marked{cccl_async::slow_path_log{0}, __func__};
+  cccl_async::runtime::mark_range(__func__);
+  cccl_async::runtime::mark_range(nullptr);
 }
 
 #  ifdef MAIN

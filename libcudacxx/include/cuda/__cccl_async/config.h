@@ -62,11 +62,11 @@
 #endif
 
 // Marks a function that a cache hit never calls. GCC would otherwise spend a tenth of a Thrust file's compile time on
-// optimising code whose own time goes to the driver. Not `noinline`, which GCC warns of on an inline function.
+// optimising code whose own time goes to the driver. Its small callees are inlined, or each would be optimised in full.
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __declspec(noinline)
-#elif defined(__OPTIMIZE__) && !defined(__clang__) && !defined(__NVCOMPILER)
-#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold, optimize("Og")))
+#elif defined(__OPTIMIZE__) && __GNUC__ >= 8 && !defined(__clang__) && !defined(__NVCOMPILER)
+#  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold, flatten, noipa, optimize("Og")))
 #else
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 #endif
@@ -92,13 +92,6 @@
 #  define CCCL_ASYNC_DETAIL_DEBUG_UNIT true
 #endif
 
-// For one-line wrappers, which GCC would not inline into the slow paths, and would compile one by one instead.
-#ifdef _MSC_VER
-#  define CCCL_ASYNC_DETAIL_WRAPPER inline
-#else
-#  define CCCL_ASYNC_DETAIL_WRAPPER __attribute__((always_inline)) inline
-#endif
-
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE
 #  define CCCL_ASYNC_DETAIL_ABI_TAG
@@ -106,13 +99,13 @@
 // One instance for all shared libraries, also under -fvisibility=hidden.
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
 // For what uses that state from another namespace, so that the linker cannot take another release's copy of it.
-#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi3")))
+#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi4")))
 #endif
 
 // Process-wide state lives here, outside CCCL's ABI namespaces, which differ with the release and the -arch list.
 // Libraries built with different releases of cccl-async share it, so any change of its layout or meaning needs a new
 // number, here and in the tag above.
-#define CCCL_ASYNC_DETAIL_ABI abi3
+#define CCCL_ASYNC_DETAIL_ABI abi4
 
 namespace cccl_async
 {

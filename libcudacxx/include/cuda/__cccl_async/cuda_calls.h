@@ -75,32 +75,32 @@ private:
   std::atomic<void*> address_{nullptr}; // Relaxed: every thread finds the same address, and it publishes no data.
 };
 
-CCCL_ASYNC_DETAIL_WRAPPER const char* error_text(cudaError_t status) noexcept
+inline const char* error_text(cudaError_t status) noexcept
 {
   return cudaGetErrorString(status);
 }
 
 // Devices
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t supports_pools(int device, int& supported) noexcept
+inline cudaError_t supports_pools(int device, int& supported) noexcept
 {
   return consumed(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t total_memory(int device, std::size_t& bytes) noexcept
+inline cudaError_t total_memory(int device, std::size_t& bytes) noexcept
 {
   static driver_function<std::size_t*, int> call{"cuDeviceTotalMem"};
   return call(&bytes, device);
 }
 
 // The runtime's current device, which a thread has even before it has a context.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t selected_device(int& device) noexcept
+inline cudaError_t selected_device(int& device) noexcept
 {
   return consumed(cudaGetDevice(&device));
 }
 
 // Of the current context's device.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_memory(std::size_t& bytes) noexcept
+inline cudaError_t free_memory(std::size_t& bytes) noexcept
 {
   std::size_t total = 0;
   return consumed(cudaMemGetInfo(&bytes, &total));
@@ -108,7 +108,7 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_memory(std::size_t& bytes) noexcept
 
 // Contexts
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t start_primary_context(int device) noexcept
+inline cudaError_t start_primary_context(int device) noexcept
 {
   return consumed(cudaInitDevice(device, 0, 0));
 }
@@ -132,19 +132,19 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t primary_context(int device, conte
   return status == cudaSuccess ? release(device) : status;
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t context_id(context of, unsigned long long& id) noexcept
+inline cudaError_t context_id(context of, unsigned long long& id) noexcept
 {
   static driver_function<context, unsigned long long*> call{"cuCtxGetId"};
   return call(of, &id);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t push_context(context pushed) noexcept
+inline cudaError_t push_context(context pushed) noexcept
 {
   static driver_function<context> call{"cuCtxPushCurrent"};
   return call(pushed);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t pop_context() noexcept
+inline cudaError_t pop_context() noexcept
 {
   static driver_function<context*> call{"cuCtxPopCurrent"};
   context popped = nullptr;
@@ -152,13 +152,13 @@ CCCL_ASYNC_DETAIL_WRAPPER cudaError_t pop_context() noexcept
 }
 
 // Gives null if the thread has none, and does not start one.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t current_context(context& current) noexcept
+inline cudaError_t current_context(context& current) noexcept
 {
   static driver_function<context*> call{"cuCtxGetCurrent"};
   return call(&current);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t current_device(int& device) noexcept
+inline cudaError_t current_device(int& device) noexcept
 {
   static driver_function<int*> call{"cuCtxGetDevice"};
   return call(&device);
@@ -182,20 +182,20 @@ inline cudaError_t stream_id(cudaStream_t stream, unsigned long long& id) noexce
 }
 
 // Invalidates the capture of a capturing stream.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t stream_flags(cudaStream_t stream, unsigned& flags) noexcept
+inline cudaError_t stream_flags(cudaStream_t stream, unsigned& flags) noexcept
 {
   return consumed(cudaStreamGetFlags(stream, &flags));
 }
 
 // Unlike cudaStreamGetDevice, allowed on a capturing stream.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
+inline cudaError_t stream_context(cudaStream_t stream, context& owner) noexcept
 {
   static driver_function<cudaStream_t, context*> call{"cuStreamGetCtx"};
   return call(stream, &owner);
 }
 
 // Whether the stream is a green context's, which is a part of the primary context. Older drivers have none.
-CCCL_ASYNC_DETAIL_WRAPPER bool is_green(cudaStream_t stream) noexcept
+inline bool is_green(cudaStream_t stream) noexcept
 {
   static driver_function<cudaStream_t, context*> call{"cuStreamGetGreenCtx", 12040};
   context green = nullptr;
@@ -267,72 +267,76 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t notify_after_graph(cudaStream_t s
   return consumed(status);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t create_stream(cudaStream_t& stream) noexcept
+inline cudaError_t create_stream(cudaStream_t& stream) noexcept
 {
   return consumed(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_stream(cudaStream_t stream) noexcept
+inline cudaError_t destroy_stream(cudaStream_t stream) noexcept
 {
   return consumed(cudaStreamDestroy(stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t query_stream(cudaStream_t stream) noexcept
+inline cudaError_t query_stream(cudaStream_t stream) noexcept
 {
   const cudaError_t status = cudaStreamQuery(stream);
   return status == cudaErrorNotReady ? status : consumed(status);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_stream(cudaStream_t stream) noexcept
+inline cudaError_t wait_for_stream(cudaStream_t stream) noexcept
 {
   return consumed(cudaStreamSynchronize(stream));
 }
 
-// Has the driver start its thread for host functions in the current context, by queuing one that does nothing.
+// Not code of ours, which may be unloaded before it runs.
+inline cudaError_t queue_empty_callback(cudaStream_t stream) noexcept
+{
+  return consumed(cudaLaunchHostFunc(stream, std::free, nullptr));
+}
+
+// Has the driver start its thread for host functions in the current context.
 CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
 {
   cudaStream_t stream = nullptr;
   cudaError_t status  = create_stream(stream);
   if (status == cudaSuccess)
   {
-    // Not code of ours, which may be unloaded before it runs.
-    status = consumed(cudaLaunchHostFunc(stream, std::free, nullptr));
+    status = queue_empty_callback(stream);
     destroy_stream(stream);
   }
   return status;
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t launch_block(const void* kernel, unsigned threads, void** arguments,
-                                                   cudaStream_t stream) noexcept
+inline cudaError_t launch_block(const void* kernel, unsigned threads, void** arguments, cudaStream_t stream) noexcept
 {
   return consumed(cudaLaunchKernel(kernel, {1, 1, 1}, {threads, 1, 1}, arguments, 0, stream));
 }
 
 // Events
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t create_event(cudaEvent_t& event) noexcept
+inline cudaError_t create_event(cudaEvent_t& event) noexcept
 {
   return consumed(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
+inline cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
 {
   return consumed(cudaEventRecord(event, stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t query_event(cudaEvent_t event) noexcept
+inline cudaError_t query_event(cudaEvent_t event) noexcept
 {
   const cudaError_t status = cudaEventQuery(event);
   return status == cudaErrorNotReady ? status : consumed(status);
 }
 
 // The stream waits, and the host does not.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
+inline cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) noexcept
 {
   return consumed(cudaStreamWaitEvent(stream, event, 0));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_event(cudaEvent_t event) noexcept
+inline cudaError_t destroy_event(cudaEvent_t event) noexcept
 {
   return consumed(cudaEventDestroy(event));
 }
@@ -348,12 +352,12 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t create_pool(int device, cudaMemPo
   return consumed(cudaMemPoolCreate(&pool, &properties));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
+inline cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
 {
   return consumed(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
+inline cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept
 {
   return consumed(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes));
 }
@@ -369,50 +373,59 @@ inline cudaError_t pool_is_writable_from(cudaMemPool_t pool, int device, bool& w
   return status;
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t trim_pool(cudaMemPool_t pool) noexcept
+inline cudaError_t trim_pool(cudaMemPool_t pool) noexcept
 {
   return consumed(cudaMemPoolTrimTo(pool, 0));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
+// What the driver holds for the allocation nodes of all the device's graphs, also of those that are destroyed.
+inline cudaError_t graph_memory(int device, std::uint64_t& bytes) noexcept
+{
+  return consumed(cudaDeviceGetGraphMemAttribute(device, cudaGraphMemAttrReservedMemCurrent, &bytes));
+}
+
+inline cudaError_t trim_graph_memory(int device) noexcept
+{
+  return consumed(cudaDeviceGraphMemTrim(device));
+}
+
+inline cudaError_t destroy_pool(cudaMemPool_t pool) noexcept
 {
   return consumed(cudaMemPoolDestroy(pool));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool,
-                                                     cudaStream_t stream) noexcept
+inline cudaError_t allocate_async(void*& address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) noexcept
 {
   return consumed(cudaMallocFromPoolAsync(&address, bytes, pool, stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_async(void* address, cudaStream_t stream) noexcept
+inline cudaError_t free_async(void* address, cudaStream_t stream) noexcept
 {
   return consumed(cudaFreeAsync(address, stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t copy_async(void* to, const void* from, std::size_t bytes,
-                                                 cudaStream_t stream) noexcept
+inline cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) noexcept
 {
   return consumed(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept
+inline cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept
 {
   return consumed(cudaMemsetAsync(to, byte, bytes, stream));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
+inline cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMalloc(&address, bytes));
 }
 
 // Waits for the device if the memory is from allocate_sync, and does not if it is from a pool.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_sync(void* address) noexcept
+inline cudaError_t free_sync(void* address) noexcept
 {
   return consumed(cudaFree(address));
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
+inline cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMallocHost(&address, bytes));
 }
@@ -449,13 +462,13 @@ inline cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t 
   return consumed(status);
 }
 
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t unregister_mapped(void* on_host) noexcept
+inline cudaError_t unregister_mapped(void* on_host) noexcept
 {
   return consumed(cudaHostUnregister(on_host));
 }
 
 // Waits for the device.
-CCCL_ASYNC_DETAIL_WRAPPER cudaError_t free_pinned(void* address) noexcept
+inline cudaError_t free_pinned(void* address) noexcept
 {
   return consumed(cudaFreeHost(address));
 }

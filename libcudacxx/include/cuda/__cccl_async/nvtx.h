@@ -41,7 +41,7 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void mark_with_nvtx(const char* name) noexcep
 __attribute__((weak)) void mark_with_nvtx(const char* name) noexcept;
 #endif
 
-CCCL_ASYNC_DETAIL_WRAPPER void mark_range([[maybe_unused]] const char* name) noexcept
+inline void mark_range([[maybe_unused]] const char* name) noexcept
 {
 #if CCCL_ASYNC_DETAIL_HAS_NVTX
   mark_with_nvtx(name);

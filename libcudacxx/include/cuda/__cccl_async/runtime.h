@@ -84,11 +84,11 @@ private:
 class context_scope
 {
 public:
-  explicit context_scope(runtime::context context) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH explicit context_scope(runtime::context context) noexcept
       : status_(runtime::push_context(context))
   {}
 
-  ~context_scope()
+  CCCL_ASYNC_DETAIL_SLOW_PATH ~context_scope()
   {
     if (status_ == cudaSuccess)
     {

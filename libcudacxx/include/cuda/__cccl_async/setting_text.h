@@ -17,12 +17,12 @@ inline constexpr const char* accepted_sizes = "a size such as 1048576, 512M, 512
 
 // Skips what shells, editors and env files leave round a value: spaces, quotes, line ends, and the bytes of UTF-8's
 // no-break space and byte-order mark.
-[[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER const char* skip_padding(const char* text) noexcept
+[[nodiscard]] inline const char* skip_padding(const char* text) noexcept
 {
   return text + std::strspn(text, " \t\r\n\"'\xC2\xA0\xEF\xBB\xBF");
 }
 
-[[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER int in_lower_case(char letter) noexcept
+[[nodiscard]] inline int in_lower_case(char letter) noexcept
 {
   return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

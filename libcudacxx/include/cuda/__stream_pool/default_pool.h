@@ -4,11 +4,45 @@
 
 #pragma once
 
-#include <cuda/__stream_pool/per_device.h>
 #include <cuda/__stream_pool/pool.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
+
+inline constexpr int max_devices = 256;
+
+// Constant-initialised and trivially destructible, and its objects are never destroyed: so it works in static
+// constructors and destructors, and makes no CUDA call at exit.
+template <class T>
+class per_device
+{
+public:
+  // Null if the device has no object yet.
+  [[nodiscard]] T* find(int device) const noexcept
+  {
+    return objects_[static_cast<std::size_t>(device)].load(std::memory_order_acquire);
+  }
+
+  // `make` may fail by returning null, and is then tried again by the next call.
+  template <class Make>
+  [[nodiscard]] T* find_or_make(int device, Make make)
+  {
+    if (T* const found = find(device))
+    {
+      return found;
+    }
+    const std::scoped_lock lock{making_};
+    if (find(device) == nullptr)
+    {
+      objects_[static_cast<std::size_t>(device)].store(make(), std::memory_order_release);
+    }
+    return find(device);
+  }
+
+private:
+  std::array<std::atomic<T*>, max_devices> objects_{}; // Release and acquire publish the finished object.
+  spin_lock making_; // Keeps two threads from making one device's object.
+};
 
 CCCL_ASYNC_DETAIL_PROCESS_WIDE inline per_device<pool> default_pools;
 
@@ -43,36 +77,34 @@ CCCL_ASYNC_DETAIL_PROCESS_WIDE inline std::atomic<const resource_router*> active
   return last;
 }
 
-[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline outcome allocate_on_device_of(const stream_state& stream,
-                                                                               const request& asked) noexcept
+// Null on failure, with the reason in `location`.
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline pool* default_pool_of(const stream_state& stream,
+                                                                       stream_location& location) noexcept
 {
-  const stream_location location = locate_stream(stream);
-  cudaError_t status             = location.status;
-  pool* const owner              = status == cudaSuccess ? default_pool(location.device, status) : nullptr;
-  if (owner == nullptr)
-  {
-    return {nullptr, refusal::cuda_error, status};
-  }
-  const bool searched = last_default_pool() == owner;
-  last_default_pool() = owner;
-  void* const reused  = searched ? nullptr : owner->try_reuse(stream, asked);
-  return reused != nullptr ? outcome{reused} : owner->allocate_new(stream, location, asked);
+  location = locate_stream(stream);
+  return location.status == cudaSuccess ? default_pool(location.device, location.status) : nullptr;
 }
 
-CCCL_ASYNC_DETAIL_SLOW_PATH inline void deallocate_to_any_default_pool(const stream_state& stream,
-                                                                       void* address) noexcept
+// Null if the address is no default pool's.
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline pool* default_pool_with(const void* address,
+                                                                         const stream_state& stream) noexcept
 {
   // The stream's device comes first: after a reset, another's pool may have a stale record of the same address.
   const int nearest = locate_stream(stream).device;
   for (int turn = 0; turn < max_devices; ++turn)
   {
     pool* const candidate = default_pools.find((turn + (nearest > 0 ? nearest : 0)) % max_devices);
-    if (candidate != nullptr && candidate->deallocate(stream, address))
+    if (candidate != nullptr && candidate->knows(address))
     {
-      return;
+      return candidate;
     }
   }
-  // Not ours. Stock Thrust frees whatever the driver allocated, so programs may rely on that.
+  return nullptr;
+}
+
+// Stock Thrust frees whatever the driver allocated, so programs may rely on that.
+CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream_state& stream) noexcept
+{
   const relaxed_capture_scope relaxed;
   if (stream.status == cudaSuccess && runtime::free_async(address, stream.handle) != cudaSuccess && !stream.capturing)
   {
@@ -80,7 +112,7 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void deallocate_to_any_default_pool(const str
   }
 }
 
-// Throws only what a resource of the user's throws.
+// Throws only what a resource or a handler of the user's throws.
 [[nodiscard]] inline outcome allocate_by_default(const stream_state& stream, const request& asked)
 {
   const resource_router* const router = active_router.load(std::memory_order_acquire);
@@ -88,9 +120,23 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void deallocate_to_any_default_pool(const str
   {
     return routed;
   }
-  pool* const guess  = last_default_pool();
-  void* const reused = guess != nullptr ? guess->try_reuse(stream, asked) : nullptr;
-  return reused != nullptr ? outcome{reused} : allocate_on_device_of(stream, asked);
+  for (pool*& guess = last_default_pool();;)
+  {
+    if (void* const reused = guess != nullptr ? guess->try_reuse(stream, asked) : nullptr)
+    {
+      return {reused};
+    }
+    stream_location location;
+    pool* const owner = default_pool_of(stream, location);
+    if (owner == nullptr)
+    {
+      return {nullptr, refusal::cuda_error, location.status};
+    }
+    if (std::exchange(guess, owner) == owner)
+    {
+      return owner->allocate_new(asked, &stream, location);
+    }
+  }
 }
 
 inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
@@ -100,10 +146,19 @@ inline void deallocate_by_default(const stream_state& stream, void* address) noe
   {
     return;
   }
-  pool* const guess = last_default_pool();
-  if (guess == nullptr || !guess->try_return(stream, address))
+  for (pool*& guess = last_default_pool(); guess == nullptr || !guess->try_return(stream, address);)
   {
-    deallocate_to_any_default_pool(stream, address);
+    pool* const owner = default_pool_with(address, stream);
+    if (owner == nullptr)
+    {
+      free_foreign(address, stream);
+      return;
+    }
+    if (std::exchange(guess, owner) == owner)
+    {
+      owner->take_back(address, &stream);
+      return;
+    }
   }
 }
 

@@ -1,29 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Stream-ordered allocation on one device: a per-stream cache over the driver's memory.
+// Stream-ordered allocation on one device. A block is with its user, in one bin of the cache, or with the source.
 
 #pragma once
 
-#include <cuda/__cccl_async/stream_state.h>
-#include <cuda/__stream_pool/reclaimer.h>
-#include <cuda/__stream_pool/settings.h>
-#include <cuda/__stream_pool/supplier.h>
-#include <cuda/__stream_pool/thread_exit.h>
+#include <cuda/__stream_pool/cache.h>
+#include <cuda/__stream_pool/source.h>
 
-#include <cstdio>
-#include <mutex>
-#include <new>
+#include <memory>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// Thread-safe. Holds no pointer to code, since a shared library that created it may be unloaded.
+// Thread-safe. A null stream means synchronously: memory that any stream may use at once, or that none uses any more.
+//
+// It holds no pointer to code unless it has a handler, since a shared library that created it may be unloaded.
 class pool
 {
 public:
-  // Recording a fence costs a twentieth of a small call, so a small block that is reused this often goes without.
-  static constexpr unsigned reuses_until_resident = 256;
-
   // Null on failure, with the reason in `status`.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pool* create(int device, cudaError_t& status,
                                                                 cudaMemPool_t wrapped = nullptr) noexcept
@@ -50,222 +44,330 @@ public:
     return created;
   }
 
-  CCCL_ASYNC_DETAIL_SLOW_PATH ~pool()
-  {
-    const relaxed_capture_scope relaxed;
-    if (const block_list busy = reclaimer_.release_finished(); !busy.empty())
-    {
-      reclaimer_.release_after_device(busy);
-    }
-  }
-
-  pool(const pool&)            = delete;
-  pool& operator=(const pool&) = delete;
-
-  [[nodiscard]] const device_memory& memory() const noexcept
-  {
-    return memory_;
-  }
-
-  // The fast path: a block that this stream freed is safe for its next work. Null on a miss.
+  // A hit. Null on a miss.
   [[nodiscard]] void* try_reuse(const stream_state& stream, const request& asked) noexcept
   {
-    if (!stream.eager() || asked.count == 0 || !asked.has_valid_alignment())
-    {
-      return nullptr;
-    }
-    return ledger_.cache().take(stream.id, asked.bytes(), asked.alignment);
+    return stream.eager() && asked.count != 0 && asked.has_valid_alignment()
+             ? cache_.take(stream.id, asked.bytes(), asked.alignment)
+             : nullptr;
   }
 
-  // The fast path back, for a block from try_reuse on the same stream. If false, the caller still owns the block.
+  // A warm free. If false, the caller still holds the block.
   [[nodiscard]] bool try_return(const stream_state& stream, const void* address) noexcept
   {
-    const auto loan = stream.eager() ? ledger_.cache().find_loan(stream.id, address) : stream_cache::loan{};
-    if (loan.record == nullptr)
-    {
-      return false;
-    }
-    block& freed = *loan.record;
-    if (freed.fence != nullptr && !stream.free_is_barrier() && ++freed.reuses == reuses_until_resident)
-    {
-      try_make_resident(freed, stream.id);
-    }
-    return (freed.fence == nullptr || place_fence(freed, stream.handle)) && stream_cache::end_loan(loan);
+    block* const freed = stream.eager() ? cache_.find(address) : nullptr;
+    return freed != nullptr && freed->in_use.load(std::memory_order_relaxed) && cache_.put(*freed, stream);
   }
 
-  // Zero bytes give null.
-  [[nodiscard]] outcome allocate(const stream_state& stream, const request& asked) noexcept
+  // A miss, of a stream that is at `location`. Zero bytes give null. Throws only what the handler throws.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH outcome allocate_new(const request& asked, const stream_state* stream,
+                                                                 const stream_location& location)
   {
-    void* const reused = try_reuse(stream, asked);
-    return reused != nullptr ? outcome{reused} : allocate_new(stream, locate_stream(stream), asked);
-  }
-
-  // False if the address is not from this pool.
-  [[nodiscard]] bool deallocate(const stream_state& stream, void* address) noexcept
-  {
-    return try_return(stream, address) || take_back(address, &stream);
-  }
-
-  // Allocates past the cache.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH outcome allocate_new(const stream_state& stream,
-                                                                 const stream_location& location,
-                                                                 const request& asked) noexcept
-  {
-    if (location.status != cudaSuccess)
+    outcome result{nullptr, location.status != cudaSuccess ? refusal::cuda_error : asked.flaw(), location.status};
+    if (location.status == cudaSuccess && location.device != source_.device)
     {
-      return refuse(refusal::cuda_error, location.status);
+      result.reason = refusal::other_device;
     }
-    if (location.device != memory_.device())
+    if (result.ok() && asked.count != 0)
     {
-      return refuse(refusal::other_device);
+      misses_.fetch_add(stream != nullptr && stream->eager() ? 1 : 0, std::memory_order_relaxed);
+      result = find_block(asked, stream, location.context);
     }
-    prepare_for_thread_exit(stream);
-    return acquire(asked, &stream, location.context);
+    if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
+    {
+      result = ask(*this, result, asked, stream, location.context);
+    }
+    if (!result.ok())
+    {
+      add_figures(result);
+    }
+    return result;
   }
 
-  // Memory that any stream may use at once.
-  [[nodiscard]] outcome allocate_sync(const request& asked) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool knows(const void* address) const noexcept
   {
+    return cache_.find(address) != nullptr;
+  }
+
+  // Any free that is not warm.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void take_back(void* address, const stream_state* stream) noexcept
+  {
+    block* const freed = cache_.find(address);
+    if (freed == nullptr || !freed->in_use.load(std::memory_order_relaxed))
+    {
+      std::fprintf(stderr, "cccl-async: %p %s on device %d. The free is ignored.\n", address,
+                   freed == nullptr ? "is not in use from this pool" : "was freed twice", source_.device);
+      return;
+    }
     const relaxed_capture_scope relaxed;
-    runtime::context primary = nullptr;
-    cudaError_t status       = runtime::start_primary_context(memory_.device());
-    if (status == cudaSuccess)
+    if (stream == nullptr || !stream->eager() || !try_cache(*freed, *stream))
     {
-      status = runtime::primary_context(memory_.device(), primary);
+      source_.release(cache_.remove(*freed), stream);
     }
-    return status == cudaSuccess ? acquire(asked, nullptr, primary) : refuse(refusal::cuda_error, status);
-  }
-
-  // For memory that no work uses any more. False if the address is not from this pool.
-  [[nodiscard]] bool deallocate_sync(void* address) noexcept
-  {
-    return take_back(address, nullptr);
-  }
-
-  // For memory that was allocated before `home` was reset. Its stream is gone, and its address may be another block's.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void deallocate_after_reset(void* address, const context_stamp& home) noexcept
-  {
-    if (block* const lost = ledger_.remove_lost(address, home))
-    {
-      const relaxed_capture_scope relaxed;
-      // Only a driver pool's memory outlasts a reset.
-      lost->source == origin::driver_pool ? reclaimer_.release_now(*lost) : reclaimer_.settle(*lost, cudaSuccess);
-    }
+    static_cast<void>(bound_idle_memory());
   }
 
 private:
   friend class pool_control;
 
   pool(int device, std::size_t total_bytes, cudaMemPool_t wrapped) noexcept
-      : memory_(device, total_bytes, wrapped)
+      : source_(device, total_bytes, wrapped)
   {}
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome find_block(const request& asked, const stream_state* stream,
+                                                 runtime::context context) noexcept
+  {
+    const relaxed_capture_scope relaxed;
+    const bool eager  = stream != nullptr && !stream->capturing;
+    const bool strict = stream != nullptr && strict_.load(std::memory_order_relaxed);
+    const bool pooled = is_pooled(path_.load(std::memory_order_acquire));
+    allocation fresh;
+    fresh.from = eager && pooled ? origin::driver_pool : origin::cuda_malloc;
+    if (stream != nullptr && stream->capturing)
+    {
+      if (!pooled)
+      {
+        return {nullptr, refusal::capture_without_pools};
+      }
+      fresh.from = origin::graph;
+    }
+    if (const cudaError_t status = source_.find_home(stream, context, fresh.home); status != cudaSuccess)
+    {
+      return {nullptr, refusal::cuda_error, status};
+    }
+    if (eager)
+    {
+      prepare_for_thread_exit(*stream, context);
+    }
+    const bool in_primary = context == source_.primary_context();
+    if (in_primary && primary_id_.exchange(fresh.home.id, std::memory_order_relaxed) != fresh.home.id)
+    {
+      release_idle(false); // All of it is from before a reset.
+    }
+    constexpr std::size_t worth_a_wait = std::size_t{2} << 20U; // Even with the cache off.
+    if (const std::size_t urgent = source_.pending().urgent_bytes(); urgent > cache_.limit() && urgent > worth_a_wait)
+    {
+      if (strict)
+      {
+        return {nullptr, refusal::strict_backlog};
+      }
+      source_.release_backlog(true);
+    }
+
+    // A new block would only push an old one out of a full cache, so an old one that is finished serves instead.
+    unsigned size_class = in_primary && (eager || !pooled) ? cache_.class_for(asked.bytes()) : 0;
+    if (const block* const reused =
+          eager && size_class != 0 ? cache_.evict(bytes_in(size_class), *stream, &asked) : nullptr)
+    {
+      const source::slow_path marked{source_, "reuse of another stream's block", reused->memory.bytes};
+      return {reused->address()};
+    }
+
+    if (strict && fresh.from == origin::cuda_malloc)
+    {
+      return {nullptr, refusal::strict_fallback};
+    }
+    if (const cudaError_t status = obtain(fresh, size_class, asked, stream, strict); status != cudaSuccess)
+    {
+      return {nullptr,
+              strict && may_free_enough(status, asked, stream) ? refusal::strict_exhausted : refusal::cuda_error,
+              status};
+    }
+    fallbacks_.fetch_add(eager && fresh.from == origin::cuda_malloc ? 1 : 0, std::memory_order_relaxed);
+
+    void* const address = aligned_up(fresh.base, asked.alignment);
+    allocation lost;
+    const bool added = cache_.add(address, fresh, size_class, lost);
+    source_.write_off(lost);
+    if (!added)
+    {
+      source_.release(fresh, stream);
+      return {nullptr, refusal::cuda_error, cudaErrorMemoryAllocation};
+    }
+    static_cast<void>(bound_idle_memory());
+    return {address};
+  }
+
+  // Asks the source. When it has no memory, gives up all that is idle and asks again.
+  cudaError_t obtain(allocation& fresh, unsigned& size_class, const request& asked, const stream_state* stream,
+                     bool strict) noexcept
+  {
+    cudaError_t status = ask_source(fresh, size_class, asked, stream);
+    if (may_free_enough(status, asked, stream))
+    {
+      const source::slow_path marked{source_, "out of memory: giving up idle blocks", asked.bytes()};
+      std::unique_lock lock{recovery_, std::defer_lock};
+      if (!strict) // Its holder may be waiting.
+      {
+        lock.lock();
+      }
+      release_idle(!strict);
+      source_.trim();
+      status = ask_source(fresh, size_class, asked, stream);
+    }
+    // The owner of a wrapped pool may have capped it, or may export its memory.
+    if (fresh.from == origin::driver_pool && source::pool_is_unavailable(status) && !strict
+        && !source_.pooled.is_wrapped())
+    {
+      fresh.from = origin::cuda_malloc;
+      status     = ask_source(fresh, size_class, asked, stream);
+    }
+    return status;
+  }
+
+  // If only the exact size can be had, the block is of no class.
+  CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t ask_source(allocation& fresh, unsigned& size_class, const request& asked,
+                                                     const stream_state* stream) noexcept
+  {
+    for (unsigned tried = size_class;; tried = 0)
+    {
+      fresh.bytes              = padded_for(tried != 0 ? bytes_in(tried) : asked.bytes(), asked.alignment);
+      const cudaError_t status = source_.allocate(fresh, stream, tried != 0);
+      if (status != cudaErrorMemoryAllocation || tried == 0)
+      {
+        size_class = status == cudaSuccess ? tried : size_class;
+        return status;
+      }
+    }
+  }
+
+  // Whether freeing other memory could mend this failure.
+  [[nodiscard]] bool may_free_enough(cudaError_t status, const request& asked,
+                                     const stream_state* stream) const noexcept
+  {
+    return status == cudaErrorMemoryAllocation && asked.bytes() <= source_.total_bytes
+           && (stream == nullptr || !stream->capturing);
+  }
+
+  bool try_cache(block& freed, const stream_state& stream) noexcept
+  {
+    runtime::context context = nullptr;
+    if (runtime::stream_context(stream.handle, context) != cudaSuccess)
+    {
+      return false;
+    }
+    prepare_for_thread_exit(stream, context);
+    // Padding, or a lower limit, may have made it too large.
+    if (freed.size_class == 0 || freed.memory.bytes > cache_.limit() / 2 || context != freed.memory.home.context
+        || freed.memory.home.fate() != context_fate::alive)
+    {
+      return false;
+    }
+    while (block* const victim = cache_.evict(freed.memory.bytes, stream))
+    {
+      source_.release(cache_.remove(*victim), nullptr);
+    }
+    return cache_.admit(freed, stream);
+  }
+
+  // Gives the source the cache's blocks and has it clear its backlog: all if the caller may `wait` for the device, and
+  // otherwise those that need no wait.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_idle(bool wait) noexcept
+  {
+    empty_cache(wait);
+    source_.release_backlog(wait);
+    static_cast<void>(bound_idle_memory());
+  }
+
+  // Blocks that are busy, or whose free would wait when it may not, go to the backlog.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void empty_cache(bool wait) noexcept
+  {
+    auto [finished, busy] = cache_.drain(wait);
+    while (finished != nullptr)
+    {
+      const allocation memory = cache_.remove(*std::exchange(finished, finished->below));
+      wait || memory.from != origin::cuda_malloc ? source_.release(memory, nullptr) : source_.release_later(memory);
+    }
+    while (busy != nullptr)
+    {
+      source_.release_later(cache_.remove(*std::exchange(busy, busy->below)));
+    }
+  }
+
+  // The driver's threshold bounds all of a pool's memory, so it must follow what is in use. Warm calls move blocks only
+  // within the bins' allowances, which count as idle.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t bound_idle_memory() noexcept
+  {
+    cudaError_t status = cudaSuccess;
+    // Looks again afterwards, in case another thread's newer figure was overwritten.
+    for (std::size_t set = 0, turn = 0; status == cudaSuccess; ++turn)
+    {
+      const std::size_t used      = source_.pooled.used_bytes();
+      const std::size_t idle      = cache_.granted_bytes();
+      const std::size_t retention = retention_.load(std::memory_order_relaxed);
+      const std::size_t sum       = retention + (used > idle ? used - idle : 0);
+      const std::size_t threshold = sum < retention ? SIZE_MAX : sum;
+      if (turn != 0 && threshold == set)
+      {
+        break;
+      }
+      set    = threshold;
+      status = source_.pooled.set_release_threshold(set);
+    }
+    return status;
+  }
 
   // Changes nothing on failure. The caller holds `control_`, or is alone.
   CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t apply(const pool_settings& wanted, bool choose_path) noexcept
   {
-    memory_.log.on.store(wanted.logging, std::memory_order_relaxed);
-    const cudaError_t status = choose_path ? memory_.choose_path(wanted.fallback, wanted.retention)
-                                           : memory_.pooled().set_retention(wanted.retention);
+    pool_path chosen   = path_.load(std::memory_order_relaxed);
+    cudaError_t status = choose_path ? source_.choose_path(wanted.fallback, chosen) : cudaSuccess;
     if (status == cudaSuccess)
     {
-      settings_ = wanted;
-      ledger_.set_cache_limit(wanted.cache_bytes());
-      supplier_.strict.store(wanted.strict, std::memory_order_relaxed);
+      retention_.store(wanted.retention, std::memory_order_relaxed);
+      status = bound_idle_memory();
     }
-    memory_.log.on.store(settings_.logging, std::memory_order_relaxed);
+    if (status != cudaSuccess)
+    {
+      retention_.store(settings_.retention, std::memory_order_relaxed);
+      return status;
+    }
+    settings_ = wanted;
+    cache_.set_limit(wanted.cache_bytes());
+    strict_.store(wanted.strict, std::memory_order_relaxed);
+    source_.logging.store(wanted.logging, std::memory_order_relaxed);
+    if (choose_path)
+    {
+      const source::slow_path marked{source_, explain(chosen)};
+      path_.store(chosen, std::memory_order_release);
+    }
     return status;
   }
 
-  outcome refuse(refusal reason, cudaError_t status = cudaSuccess) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void add_figures(outcome& refused) const noexcept
   {
-    return {nullptr, reason, status, this};
-  }
-
-  CCCL_ASYNC_DETAIL_WRAPPER outcome acquire(const request& asked, const stream_state* stream,
-                                            runtime::context context) noexcept
-  {
-    outcome result    = supplier_.acquire(asked, stream, context);
-    result.refused_by = this;
-    return result;
-  }
-
-  // Frees in the order of `stream`, or at once if that is null.
-  CCCL_ASYNC_DETAIL_SLOW_PATH bool take_back(void* address, const stream_state* stream) noexcept
-  {
-    block* freed      = nullptr;
-    const auto result = ledger_.remove(address, freed);
-    if (result != ledger::lookup::found)
-    {
-      if (result == ledger::lookup::already_free)
-      {
-        std::fprintf(stderr, "cccl-async: %p was freed twice. The second free is ignored.\n", address);
-      }
-      return result == ledger::lookup::already_free;
-    }
-
     const relaxed_capture_scope relaxed;
-    if (stream != nullptr)
+    refused.device         = source_.device;
+    refused.reserved_bytes = source_.reserved_bytes();
+    if (const runtime::context primary = source_.primary_context())
     {
-      prepare_for_thread_exit(*stream);
-    }
-    if (stream == nullptr || (stream->status != cudaSuccess && freed->source == origin::cuda_malloc))
-    {
-      reclaimer_.release_now(*freed);
-    }
-    else if (stream->status != cudaSuccess)
-    {
-      reclaimer_.settle(*freed, stream->status);
-    }
-    else if (stream->capturing && freed->source != origin::graph)
-    {
-      reclaimer_.leave_to_graph(*freed, stream->handle);
-    }
-    else if (!try_cache(*freed, *stream))
-    {
-      reclaimer_.release_in_order(*freed, *stream);
-    }
-    return true;
-  }
-
-  CCCL_ASYNC_DETAIL_WRAPPER bool try_cache(block& freed, const stream_state& stream) noexcept
-  {
-    runtime::context context = nullptr;
-    if (!freed.cacheable || runtime::stream_context(stream.handle, context) != cudaSuccess
-        || context != freed.home.context || freed.home.fate() != context_fate::alive
-        || !place_fence(freed, stream.handle))
-    {
-      return false;
-    }
-    // cudaFree waits for a block's last use by itself.
-    const auto may_evict = [](const block& victim, bool same_stream) {
-      return same_stream || victim.source == origin::cuda_malloc || fence_has_passed(victim);
-    };
-    freed.reuses      = 0;
-    freed.last_stream = stream.id;
-    block_list evicted;
-    const bool kept = ledger_.keep(freed, stream.id, may_evict, evicted);
-    while (block* const victim = evicted.pop())
-    {
-      // Only this stream's own blocks, and those from cudaMalloc, were evicted while busy.
-      victim->last_stream == stream.id ? reclaimer_.release_in_order(*victim, stream) : reclaimer_.release_now(*victim);
-    }
-    return kept;
-  }
-
-  CCCL_ASYNC_DETAIL_SLOW_PATH void try_make_resident(block& lent, unsigned long long stream) noexcept
-  {
-    if (lent.footprint <= stream_cache::largest_resident && ledger_.make_resident(lent, stream))
-    {
-      remove_fence(lent);
+      const context_scope scope{primary};
+      if (scope.status() != cudaSuccess || runtime::free_memory(refused.free_bytes) != cudaSuccess)
+      {
+        refused.free_bytes = outcome::unknown;
+      }
     }
   }
 
-  ledger ledger_;
-  device_memory memory_;
-  reclaimer reclaimer_{ledger_, memory_};
-  supplier supplier_{ledger_, memory_};
-  std::mutex control_; // Guards `settings_`, and lets one thread at a time change them.
+  cache cache_;
+  source source_;
+  std::mutex recovery_; // Keeps a thread from giving up while another still holds the idle blocks.
+
+  std::mutex control_; // Guards the next two, and lets one thread at a time change the copies after them.
   pool_settings settings_;
+  std::shared_ptr<void> handler_; // The application's, for when memory runs out.
+
+  // Release and acquire: whoever sees a path that needs the driver pool sees that pool. The rest are relaxed, since
+  // they publish nothing.
+  std::atomic<pool_path> path_{pool_path::fallback_requested};
+  std::atomic<std::size_t> retention_{0};
+  std::atomic<bool> strict_{false};
+  // Null without a handler. Its code is compiled only where one is set.
+  std::atomic<outcome (*)(pool&, outcome, const request&, const stream_state*, runtime::context)> ask_handler_{nullptr};
+
+  std::atomic<unsigned long long> primary_id_{0}; // As the last miss saw it.
+  std::atomic<std::size_t> misses_{0};
+  std::atomic<std::size_t> fallbacks_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Trims a pool, changes its settings and reads its statistics. Apart from the pool, so that Thrust need not include it.
+// What an application may do to a pool besides allocating. Apart from the pool, so that Thrust need not include it.
 
 #pragma once
 
@@ -8,115 +8,278 @@
 #include <cuda/__stream_pool/statistics.h>
 
 #include <algorithm>
-#include <mutex>
+#include <functional>
+#include <stdexcept>
+#include <string>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// Thread-safe, and allowed while any stream is capturing.
+// Every member is thread-safe, and none disturbs a graph capture.
 class pool_control
 {
 public:
-  explicit pool_control(pool& controlled) noexcept
-      : pool_(controlled)
-      , context_(running_context(controlled.memory_.device()))
-  {}
+  using statistics_type = pool_statistics;
+  using settings_type   = pool_settings;
 
-  // Returns the bytes that went back to the device.
-  [[nodiscard]] std::size_t trim() const noexcept
+  [[nodiscard]] int device() const noexcept
   {
-    device_memory& memory = pool_.memory_;
-    const slow_path marked{memory.log, "trim"};
-    const std::scoped_lock lock{pool_.supplier_.recovery};
-    const std::size_t before = memory.reserved_bytes();
-
-    const block_list busy = pool_.reclaimer_.release_finished();
-    memory.pooled().trim();
-    if (!busy.empty() || memory.pooled().spare_bytes() != 0)
-    {
-      pool_.reclaimer_.release_after_device(busy);
-      memory.pooled().trim();
-    }
-    memory.pooled().collect_finished_frees(memory.primary_context());
-    memory.pooled().trim();
-    const std::size_t after = memory.reserved_bytes();
-    return before > after ? before - after : 0;
+    return pool_->source_.device;
   }
 
-  [[nodiscard]] static pool_settings settings(pool& of) noexcept
+  // Makes no CUDA call and takes no lock, so that stream callbacks may call it.
+  [[nodiscard]] statistics_type statistics() const noexcept
   {
-    const std::scoped_lock lock{of.control_};
-    return of.settings_;
-  }
-
-  // Trims if the pool holds idle memory that it now may not. Changes nothing on failure.
-  template <class Value>
-  [[nodiscard]] cudaError_t change(Value pool_settings::* setting, Value value, bool choose_path) const noexcept
-  {
-    std::unique_lock lock{pool_.control_};
-    const pool_settings before = pool_.settings_;
-    pool_settings wanted       = before;
-    wanted.*setting            = value;
-    const cudaError_t status   = pool_.apply(wanted, choose_path);
-    lock.unlock();
-
-    const bool cache_is_over =
-      wanted.cache_bytes() < before.cache_bytes() && pool_.ledger_.slotted_bytes() > wanted.cache_bytes();
-    const bool pool_is_over = wanted.retention < before.retention && pool_.memory_.pooled().spare_bytes() != 0
-                              && pool_.memory_.reserved_bytes() > wanted.retention;
-    if (status == cudaSuccess && (cache_is_over || pool_is_over || wanted.fallback != before.fallback))
-    {
-      static_cast<void>(trim());
-    }
-    return status;
-  }
-
-  // Makes no CUDA call and takes no lock that one is made under, so that stream callbacks may call it.
-  [[nodiscard]] static pool_statistics statistics(pool& of) noexcept
-  {
-    const device_memory& memory         = of.memory_;
-    const stream_cache::census cache    = of.ledger_.cache().take_census();
-    const std::size_t held              = of.ledger_.held_bytes();
+    const cache& blocks                 = pool_->cache_;
+    const std::size_t idle              = blocks.sum_over_bins(&bin::idle_bytes);
+    const std::size_t held              = blocks.held_bytes();
     const resource_router* const router = active_router.load(std::memory_order_acquire);
-    const bool is_default               = memory.device() < max_devices && default_pools.find(memory.device()) == &of;
+    const bool is_default               = device() < max_devices && default_pools.find(device()) == pool_;
 
     pool_statistics found;
-    found.path                = memory.path();
+    found.path                = pool_->path_.load(std::memory_order_relaxed);
     found.path_reason         = explain(found.path);
     found.uses_driver_pool    = is_pooled(found.path);
-    found.bypassed            = is_default && router != nullptr && router->serves(memory.device());
-    found.driver_allocations  = memory.allocations();
-    found.cached_bytes        = (std::min) (cache.idle_bytes, held); // Other threads may have freed blocks in between.
+    found.bypassed            = is_default && router != nullptr && router->serves(device());
+    found.driver_allocations  = pool_->source_.allocations.load(std::memory_order_relaxed);
+    found.cached_bytes        = (std::min) (idle, held); // Other threads may have released blocks in between.
     found.in_use_bytes        = held - found.cached_bytes;
-    found.peak_bytes          = (std::max) (of.ledger_.peak_bytes(), held);
-    found.peak_reserved_bytes = memory.peak_reserved_bytes();
-    found.hits                = cache.hits;
-    found.fallbacks           = of.supplier_.fallbacks.load(std::memory_order_relaxed);
-    found.misses              = of.supplier_.misses.load(std::memory_order_relaxed);
+    found.peak_bytes          = (std::max) (blocks.peak_bytes(), held);
+    found.peak_reserved_bytes = pool_->source_.peak_reserved.load(std::memory_order_relaxed);
+    found.hits                = blocks.sum_over_bins(&bin::hits);
+    found.fallbacks           = pool_->fallbacks_.load(std::memory_order_relaxed);
+    found.misses              = pool_->misses_.load(std::memory_order_relaxed);
     return found;
   }
 
+  // All that is taken from the device: in use, cached, or idle in the driver's pool. Only the driver knows.
   [[nodiscard]] std::size_t reserved_bytes() const noexcept
   {
-    return pool_.memory_.reserved_bytes();
+    const device_scope scope{device()};
+    return pool_->source_.reserved_bytes();
   }
 
+  // Starts both peaks again from the present.
   void reset_peaks() const noexcept
   {
-    pool_.ledger_.reset_peak();
-    pool_.memory_.reset_peak();
+    pool_->cache_.reset_peak();
+    pool_->source_.peak_reserved.store(reserved_bytes(), std::memory_order_relaxed);
   }
+
+  // Gives all idle memory back to the device, and returns how much that was. Waits for the device if some may be busy.
+  std::size_t trim() const noexcept // NOLINT(modernize-use-nodiscard)
+  {
+    source& memory = pool_->source_;
+    const device_scope scope{device()};
+    const source::slow_path marked{memory, "trim"};
+    const std::scoped_lock lock{pool_->recovery_};
+    const std::size_t before = memory.reserved_bytes() + memory.graph_bytes();
+
+    release_all();
+    memory.trim();
+    if (memory.pooled.spare_bytes() != 0 || memory.graph_bytes() != 0)
+    {
+      memory.release_backlog(true);
+      memory.trim();
+    }
+    memory.pooled.collect_finished_frees(memory.primary_context());
+    memory.trim();
+    static_cast<void>(pool_->bound_idle_memory());
+    const std::size_t after = memory.reserved_bytes() + memory.graph_bytes();
+    return before > after ? before - after : 0;
+  }
+
+  [[nodiscard]] settings_type settings() const noexcept
+  {
+    const std::scoped_lock lock{pool_->control_};
+    return pool_->settings_;
+  }
+
+  // The setters throw std::runtime_error if CUDA refuses, and then change nothing. Those for the retention, the cache
+  // and the fallback call `trim` if the pool holds memory that it now should not.
+
+  void set_retention(std::size_t bytes) const
+  {
+    change(&pool_settings::retention, bytes);
+  }
+
+  // Takes what CCCL_ASYNC_RETENTION takes, and throws std::invalid_argument otherwise.
+  void set_retention(const std::string& size) const
+  {
+    std::size_t bytes = 0;
+    if (size.find('\0') != std::string::npos || !read_size(size.c_str(), pool_->source_.total_bytes, bytes))
+    {
+      throw std::invalid_argument{
+        formatted("the retention is \"%.100s\", but must be %s", size.c_str(), accepted_sizes).data()};
+    }
+    set_retention(bytes);
+  }
+
+  void set_caching(bool on) const
+  {
+    change(&pool_settings::caching, on);
+  }
+
+  void set_fallback(bool on) const
+  {
+    change(&pool_settings::fallback, on, true);
+  }
+
+  void set_strict(bool on) const
+  {
+    change(&pool_settings::strict, on);
+  }
+
+  void set_logging(bool on) const
+  {
+    change(&pool_settings::logging, on);
+  }
+
+  using out_of_memory_handler = std::function<bool(std::size_t bytes)>;
+
+  // Before the pool refuses for lack of memory, it calls the handler, and tries again if that returns true. The handler
+  // may allocate, free and throw. Returns the one that was set before. An empty one sets none.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  out_of_memory_handler set_out_of_memory_handler(out_of_memory_handler handler) const
+  {
+    std::shared_ptr<void> other = handler ? std::make_shared<out_of_memory_handler>(std::move(handler)) : nullptr;
+    std::unique_lock lock{pool_->control_};
+    pool_->handler_.swap(other);
+    pool_->ask_handler_.store(pool_->handler_ != nullptr ? ask_handler : nullptr, std::memory_order_relaxed);
+    lock.unlock();
+    if (other == nullptr)
+    {
+      return {};
+    }
+    // Not a copy, which would part the handler from its state.
+    return [other](std::size_t bytes) { return (*static_cast<out_of_memory_handler*>(other.get()))(bytes); };
+  }
+
+protected:
+  explicit pool_control(pool* controlled) noexcept
+      : pool_(controlled)
+  {}
+
+  // For memory that was allocated before `home` was reset. Its stream is gone, and its address may be another block's.
+  void release_lost(void* address, const context_stamp& home) const noexcept
+  {
+    const relaxed_capture_scope relaxed;
+    if (const allocation lost = pool_->cache_.remove_lost(address, home); lost.bytes != 0)
+    {
+      lost.from == origin::graph ? pool_->source_.write_off(lost) : pool_->source_.release(lost, nullptr);
+      static_cast<void>(pool_->bound_idle_memory());
+    }
+  }
+
+  void destroy() const noexcept
+  {
+    const relaxed_capture_scope relaxed;
+    release_all();
+    if (pool_->source_.pending().awaits_a_graph())
+    {
+      pool_->source_.trim(); // The pool must stay, since the graph will call it.
+      return;
+    }
+    delete pool_;
+  }
+
+  pool* pool_;
 
 private:
-  static runtime::context running_context(int device) noexcept
+  // Without the context, a thread that has none would have the runtime start one on device 0.
+  struct device_scope
   {
-    runtime::context primary = nullptr;
-    return runtime::primary_context(device, primary) == cudaSuccess ? primary : nullptr;
+    explicit device_scope(int device) noexcept
+        : context(running_context(device))
+    {}
+
+    static runtime::context running_context(int device) noexcept
+    {
+      runtime::context primary = nullptr;
+      return runtime::primary_context(device, primary) == cudaSuccess ? primary : nullptr;
+    }
+
+    context_scope context;
+    relaxed_capture_scope relaxed;
+  };
+
+  // Empties the cache and the backlog, and waits only if that takes a wait.
+  void release_all() const noexcept
+  {
+    source& memory = pool_->source_;
+    pool_->empty_cache(true);
+    // The driver tells of a graph's end on its callback thread, some time after the last launch has finished.
+    if (memory.pending().awaits_a_graph() && wait_for_device(device()))
+    {
+      cudaStream_t side = memory.pooled.side_stream(context_stamp::of(memory.primary_context()));
+      if (side != nullptr && runtime::queue_empty_callback(side) == cudaSuccess)
+      {
+        runtime::wait_for_stream(side);
+      }
+    }
+    if (!memory.pending().empty())
+    {
+      memory.release_backlog(true);
+    }
   }
 
-  pool& pool_;
-  context_scope context_; // Or a thread without a context would have the runtime start one on device 0.
-  relaxed_capture_scope relaxed_;
+  template <class Value>
+  void change(Value pool_settings::* setting, Value value, bool choose_path = false) const
+  {
+    const device_scope scope{device()};
+    std::unique_lock lock{pool_->control_};
+    const pool_settings before = pool_->settings_;
+    pool_settings wanted       = before;
+    wanted.*setting            = value;
+    if (const cudaError_t status = pool_->apply(wanted, choose_path); status != cudaSuccess)
+    {
+      throw std::runtime_error{
+        formatted("cannot change the stream pool of device %d: %s", device(), runtime::error_text(status)).data()};
+    }
+    lock.unlock();
+
+    const std::size_t cached = pool_->cache_.granted_bytes();
+    const std::size_t spare  = wanted.retention < before.retention ? pool_->source_.pooled.spare_bytes() : 0;
+    if ((wanted.cache_bytes() < before.cache_bytes() && cached > wanted.cache_bytes())
+        || (spare != 0 && spare + cached > wanted.retention) || wanted.fallback != before.fallback)
+    {
+      trim();
+    }
+  }
+
+  // An allocation of the handler's own is refused without asking it again, which would never end.
+  CCCL_ASYNC_DETAIL_PROCESS_WIDE static bool& inside_handler() noexcept
+  {
+    static thread_local bool inside = false;
+    return inside;
+  }
+
+  static outcome ask_handler(pool& of, outcome result, const request& asked, const stream_state* stream,
+                             runtime::context context)
+  {
+    constexpr int most_tries = 1000; // For a handler that says true whatever it has done.
+    std::unique_lock lock{of.control_};
+    const auto handler = std::static_pointer_cast<out_of_memory_handler>(of.handler_);
+    lock.unlock();
+    if (handler == nullptr || inside_handler())
+    {
+      return result;
+    }
+    inside_handler() = true;
+    const std::unique_ptr<bool, void (*)(bool*)> on_exit{&inside_handler(), [](bool* inside) { *inside = false; }};
+    const relaxed_capture_scope relaxed;
+    for (int tries = 0; tries < most_tries && of.may_free_enough(result.status, asked, stream); ++tries)
+    {
+      if (const source::slow_path marked{of.source_, "out of memory: asking the handler", asked.bytes()};
+          !(*handler)(asked.bytes()))
+      {
+        break;
+      }
+      void* const reused = stream != nullptr ? of.try_reuse(*stream, asked) : nullptr;
+      result             = reused != nullptr ? outcome{reused} : of.find_block(asked, stream, context);
+    }
+    return result;
+  }
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

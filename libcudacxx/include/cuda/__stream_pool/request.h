@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// What an allocation asks for, and how it turns out.
+// What an allocation asks for, what it gets, and the words for a refusal.
 
 #pragma once
 
-#include <cuda/__cccl_async/runtime.h>
+#include <cuda/__cccl_async/context_stamp.h>
+#include <cuda/__cccl_async/message.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -71,20 +72,84 @@ struct request
   }
 };
 
-class pool;
+// How memory was allocated, and so how it must be freed.
+enum class origin : unsigned char
+{
+  driver_pool,
+  graph, // An allocation node.
+  cuda_malloc
+};
+
+// Memory as the driver gave it.
+struct allocation
+{
+  std::size_t bytes = 0; // With what rounding and alignment added.
+  context_stamp home; // Of the stream that asked. A green context counts as the primary one, of which it is a part.
+  void* base  = nullptr;
+  origin from = origin::driver_pool;
+};
 
 // The pool does not throw: Thrust and libcu++ each turn a refusal into the exception that their users catch.
 struct outcome
 {
+  static constexpr std::size_t unknown = SIZE_MAX;
+
   void* address      = nullptr;
   refusal reason     = refusal::none;
   cudaError_t status = cudaSuccess;
-  pool* refused_by   = nullptr; // Null if the failure came before a pool was found.
+
+  // What was there, if a pool refused.
+  int device                 = -1;
+  std::size_t free_bytes     = unknown;
+  std::size_t reserved_bytes = 0;
 
   [[nodiscard]] constexpr bool ok() const noexcept
   {
     return reason == refusal::none;
   }
 };
+
+[[nodiscard]] inline const char* reason_text(const outcome& result) noexcept
+{
+  switch (result.reason)
+  {
+    case refusal::size_overflow:
+      return "the size overflows";
+    case refusal::other_device:
+      return "the stream belongs to another device than the memory";
+    case refusal::capture_without_pools:
+      return "a capturing stream needs memory pools, and the device has none or CCCL_ASYNC_MODE is sync; attach a "
+             "cuda::mr::workspace to the policy";
+    case refusal::strict_fallback:
+      return "the pool is strict, and would have to use cudaMalloc, whose free waits";
+    case refusal::strict_exhausted:
+      return "out of memory, and the pool is strict, so it does not wait for queued frees";
+    case refusal::strict_backlog:
+      return "the pool is strict, and would have to wait to release blocks that were freed under capture; call trim()";
+    case refusal::unfit_default_resource:
+      return "the device's default resource returned null, or memory that is not aligned";
+    default:
+      return runtime::error_text(result.status);
+  }
+}
+
+// "cannot allocate 12.0 GiB of `purpose` on device 0 (3.1 GiB free, pool holds 0 B): out of memory"
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline message describe_failure(const request& asked, const char* purpose,
+                                                                          const outcome& result) noexcept
+{
+  const message size    = asked.bytes() == request::too_large
+                            ? formatted("%zu x %zu bytes", asked.count, asked.element_bytes)
+                            : size_text(asked.bytes());
+  const message device  = result.device >= 0 ? formatted(" on device %d", result.device) : message{};
+  const message figures = result.free_bytes != outcome::unknown
+                            ? formatted(" (%s free, pool holds %s)", size_text(result.free_bytes).data(),
+                                        size_text(result.reserved_bytes).data())
+                            : message{};
+  const message reason  = result.reason == refusal::bad_alignment
+                            ? formatted("the alignment, %zu, is not a power of two below 2^62", asked.alignment)
+                            : formatted("%s", reason_text(result));
+  return formatted("cannot allocate %s of %s%s%s: %s", size.data(), purpose, device.data(), figures.data(),
+                   reason.data());
+}
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

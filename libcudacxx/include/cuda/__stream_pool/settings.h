@@ -12,6 +12,38 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
+// Where a pool's stream-ordered memory comes from, and why.
+enum class pool_path : unsigned char
+{
+  driver_pool,
+  wrapped_pool,
+  fallback_requested,
+  no_pool_support,
+  pool_creation_failed
+};
+
+[[nodiscard]] constexpr bool is_pooled(pool_path path) noexcept
+{
+  return path == pool_path::driver_pool || path == pool_path::wrapped_pool;
+}
+
+[[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH inline const char* explain(pool_path path) noexcept
+{
+  switch (path)
+  {
+    case pool_path::driver_pool:
+      return "using a private driver pool";
+    case pool_path::wrapped_pool:
+      return "using the driver pool that was wrapped";
+    case pool_path::fallback_requested:
+      return "using cudaMalloc, as CCCL_ASYNC_MODE or set_fallback asked";
+    case pool_path::no_pool_support:
+      return "using cudaMalloc, because the device has no memory pools";
+    default:
+      return "using cudaMalloc, because the driver could not make a memory pool";
+  }
+}
+
 struct pool_settings
 {
   std::size_t retention = 0; // How much idle memory is kept across a wait.
@@ -28,7 +60,7 @@ struct pool_settings
 };
 
 // Null if the variable is unset or blank.
-[[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER const char* value_of(const char* variable) noexcept
+[[nodiscard]] inline const char* value_of(const char* variable) noexcept
 {
   _CCCL_DIAG_PUSH
   _CCCL_DIAG_SUPPRESS_MSVC(4996) // It deprecates getenv.
@@ -38,7 +70,7 @@ struct pool_settings
 }
 
 // Reported rather than thrown: a misspelt variable is no reason to stop someone's program.
-CCCL_ASYNC_DETAIL_WRAPPER void report_unreadable(const char* variable, const char* value, const char* accepted) noexcept
+inline void report_unreadable(const char* variable, const char* value, const char* accepted) noexcept
 {
   std::fprintf(stderr, "cccl-async: %s is \"%s\", but must be %s. Using the default.\n", variable, value, accepted);
 }
@@ -62,7 +94,7 @@ read_switch(const char* variable, bool& on, const char* yes = "1|on|true|yes", c
   }
 }
 
-[[nodiscard]] CCCL_ASYNC_DETAIL_WRAPPER pool_settings settings_from_environment(std::size_t device_bytes) noexcept
+[[nodiscard]] inline pool_settings settings_from_environment(std::size_t device_bytes) noexcept
 {
   pool_settings settings;
   settings.retention              = device_bytes / 32;

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__stream_pool/pool_path.h>
+#include <cuda/__stream_pool/settings.h>
 
 #include <cstddef>
 #include <utility>

@@ -4,98 +4,18 @@
 
 #pragma once
 
-#include <cuda/__stream_pool/failure_message.h>
+#include <cuda/__cccl_async/resource_interface.h>
 #include <cuda/__stream_pool/pool_control.h>
-#include <cuda/__stream_pool/resource_interface.h>
 
-#include <cstdio>
 #include <stdexcept>
-#include <string>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// What stream_pool and stream_pool_ref share. Every member is thread-safe, and none disturbs a graph capture.
-class pool_resource : public resource_interface<pool_resource>
+// What stream_pool and stream_pool_ref share.
+class pool_resource : public resource_interface<pool_resource>, public pool_control
 {
 public:
-  using statistics_type = pool_statistics;
-  using settings_type   = pool_settings;
-
-  [[nodiscard]] int device() const noexcept
-  {
-    return pool_->memory().device();
-  }
-
-  // Makes no CUDA call.
-  [[nodiscard]] statistics_type statistics() const noexcept
-  {
-    return pool_control::statistics(*pool_);
-  }
-
-  // All that is taken from the device: in use, cached, or idle in the driver's pool. Only the driver knows.
-  [[nodiscard]] std::size_t reserved_bytes() const noexcept
-  {
-    return pool_control{*pool_}.reserved_bytes();
-  }
-
-  // Starts both peaks again from the present.
-  void reset_peaks() const noexcept
-  {
-    pool_control{*pool_}.reset_peaks();
-  }
-
-  // Gives all idle memory back to the device, and returns how much that was. Waits for the device if some may be busy.
-  std::size_t trim() const noexcept // NOLINT(modernize-use-nodiscard)
-  {
-    return pool_control{*pool_}.trim();
-  }
-
-  [[nodiscard]] settings_type settings() const noexcept
-  {
-    return pool_control::settings(*pool_);
-  }
-
-  // The setters throw std::runtime_error if CUDA refuses, and then change nothing. Those for the retention, the cache
-  // and the fallback call `trim` if the pool holds memory that it now should not.
-
-  void set_retention(std::size_t bytes) const
-  {
-    change(&pool_settings::retention, bytes);
-  }
-
-  // Takes what CCCL_ASYNC_RETENTION takes, and throws std::invalid_argument otherwise.
-  void set_retention(const std::string& size) const
-  {
-    std::size_t bytes = 0;
-    if (size.find('\0') != std::string::npos || !read_size(size.c_str(), pool_->memory().total_bytes(), bytes))
-    {
-      throw std::invalid_argument{
-        formatted("the retention is \"%.100s\", but must be %s", size.c_str(), accepted_sizes).data()};
-    }
-    set_retention(bytes);
-  }
-
-  void set_caching(bool on) const
-  {
-    change(&pool_settings::caching, on);
-  }
-
-  void set_fallback(bool on) const
-  {
-    change(&pool_settings::fallback, on, true);
-  }
-
-  void set_strict(bool on) const
-  {
-    change(&pool_settings::strict, on);
-  }
-
-  void set_logging(bool on) const
-  {
-    change(&pool_settings::logging, on);
-  }
-
   // Equal resources can free each other's memory.
   [[nodiscard]] friend bool operator==(const pool_resource& left, const pool_resource& right) noexcept
   {
@@ -110,12 +30,12 @@ public:
   // For our own owners of memory, which know that `home` has been reset since they allocated.
   friend void deallocate_after_reset(const pool_resource& from, void* address, const context_stamp& home) noexcept
   {
-    from.pool_->deallocate_after_reset(address, home);
+    from.release_lost(address, home);
   }
 
 protected:
   explicit pool_resource(pool* implementation) noexcept
-      : pool_(implementation)
+      : pool_control(implementation)
   {}
 
   // Calls `open(status)`, and throws if that gives no pool.
@@ -146,17 +66,17 @@ protected:
     }
   }
 
-  [[nodiscard]] pool* implementation() const noexcept
-  {
-    return pool_;
-  }
-
 private:
   friend resource_interface;
 
   [[nodiscard]] void* obtain(const request& asked, const stream_state* stream) const
   {
-    const outcome result = stream != nullptr ? pool_->allocate(*stream, asked) : pool_->allocate_sync(asked);
+    if (void* const reused = stream != nullptr ? pool_->try_reuse(*stream, asked) : nullptr)
+    {
+      return reused;
+    }
+    const outcome result =
+      pool_->allocate_new(asked, stream, stream != nullptr ? locate_stream(*stream) : locate_primary_context());
     if (!result.ok())
     {
       throw bad_alloc{describe_failure(asked, "memory", result)};
@@ -166,24 +86,20 @@ private:
 
   void give_back(void* address, const stream_state* stream) const noexcept
   {
-    if (!(stream != nullptr ? pool_->deallocate(*stream, address) : pool_->deallocate_sync(address)))
+    if (stream == nullptr || !pool_->try_return(*stream, address))
     {
-      std::fprintf(stderr, "cccl-async: %p is not in use from this pool on device %d. The free is ignored.\n", address,
-                   device());
+      pool_->take_back(address, stream);
     }
   }
 
-  template <class Value>
-  void change(Value pool_settings::* setting, Value value, bool choose_path = false) const
+  [[nodiscard]] stream_location locate_primary_context() const noexcept
   {
-    if (const cudaError_t status = pool_control{*pool_}.change(setting, value, choose_path); status != cudaSuccess)
-    {
-      throw std::runtime_error{
-        formatted("cannot change the stream pool of device %d: %s", device(), runtime::error_text(status)).data()};
-    }
+    const relaxed_capture_scope relaxed;
+    stream_location primary{nullptr, device(), runtime::start_primary_context(device())};
+    primary.status =
+      primary.status == cudaSuccess ? runtime::primary_context(device(), primary.context) : primary.status;
+    return primary;
   }
-
-  pool* pool_;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -212,7 +128,7 @@ public:
   // use.
   ~stream_pool()
   {
-    delete implementation();
+    destroy();
   }
 
   stream_pool(const stream_pool&)            = delete;
@@ -247,7 +163,7 @@ public:
   static ::cccl_async::per_device<stream_pool> resources;
   ::cccl_async::pool* const pool =
     stream_pool::opened(device, [=](cudaError_t& status) { return ::cccl_async::default_pool(device, status); });
-  return *resources.find_or_make(pool->memory().device(), [pool] { return new stream_pool(pool); });
+  return *resources.find_or_make(device, [pool] { return new stream_pool(pool); });
 }
 
 } // namespace cuda::mr

@@ -9,7 +9,6 @@
 #include <thrust/system/detail/bad_alloc.h>
 
 #include <cuda/__stream_pool/default_pool.h>
-#include <cuda/__stream_pool/failure_message.h>
 #include <cuda/std/utility>
 
 THRUST_NAMESPACE_BEGIN

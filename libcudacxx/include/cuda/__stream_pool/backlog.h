@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Memory that no stream could free, and that goes back to the driver after the next wait for the device.
+
+#pragma once
+
+#include <cuda/__stream_pool/request.h>
+
+#include <atomic>
+#include <utility>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// Thread-safe, and takes no lock, since the driver's own thread adds what a graph lets go of.
+class backlog
+{
+public:
+  struct entry
+  {
+    allocation memory;
+    context_stamp last_user; // The context whose work may still use it.
+    std::size_t urgency = 0; // What it adds to `urgent_bytes`.
+    backlog* owner      = nullptr;
+    entry* next         = nullptr;
+  };
+
+  backlog() = default;
+
+  // What is left could not be freed.
+  ~backlog()
+  {
+    for (const entry* lost = take_all(); lost != nullptr;)
+    {
+      delete std::exchange(lost, lost->next);
+    }
+  }
+
+  backlog(const backlog&)            = delete;
+  backlog& operator=(const backlog&) = delete;
+
+  // Null is ignored: if the host is out of memory too, the device's memory is lost.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void add(entry* added) noexcept
+  {
+    if (added != nullptr)
+    {
+      urgent_bytes_.fetch_add(added->urgency, std::memory_order_relaxed);
+      while (!first_.compare_exchange_weak(added->next, added, std::memory_order_release, std::memory_order_relaxed))
+      {
+      }
+    }
+  }
+
+  // Adds it once the graph that `stream` is capturing is gone, and never if that cannot be arranged.
+  void add_after_graph(entry* added, cudaStream_t stream) noexcept
+  {
+    if (added != nullptr)
+    {
+      added->owner = this;
+      held_by_graphs_.fetch_add(1, std::memory_order_relaxed);
+      runtime::notify_after_graph(stream, let_go, added);
+    }
+  }
+
+  // The entries are then the caller's, to add again or to delete.
+  [[nodiscard]] entry* take_all() noexcept
+  {
+    entry* const first = first_.exchange(nullptr, std::memory_order_acquire);
+    for (const entry* each = first; each != nullptr; each = each->next)
+    {
+      urgent_bytes_.fetch_sub(each->urgency, std::memory_order_relaxed);
+    }
+    return first;
+  }
+
+  [[nodiscard]] bool empty() const noexcept
+  {
+    return first_.load(std::memory_order_relaxed) == nullptr;
+  }
+
+  // Of the entries that are worth a wait of their own.
+  [[nodiscard]] std::size_t urgent_bytes() const noexcept
+  {
+    return urgent_bytes_.load(std::memory_order_relaxed);
+  }
+
+  // While this is so, the backlog must not be deleted.
+  [[nodiscard]] bool awaits_a_graph() const noexcept
+  {
+    return held_by_graphs_.load(std::memory_order_acquire) != 0;
+  }
+
+private:
+  CCCL_ASYNC_DETAIL_SLOW_PATH static void let_go(void* released) noexcept
+  {
+    backlog& owner = *static_cast<entry*>(released)->owner;
+    owner.add(static_cast<entry*>(released));
+    owner.held_by_graphs_.fetch_sub(1, std::memory_order_release);
+  }
+
+  std::atomic<entry*> first_{nullptr}; // Release and acquire hand the entries over.
+  std::atomic<std::size_t> urgent_bytes_{0}; // Relaxed: it publishes nothing.
+  std::atomic<std::size_t> held_by_graphs_{0}; // Release and acquire: at 0, the driver's thread has done with us.
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Gets one device's memory from the driver, and gives it back without ever freeing what work may still use.
+
+#pragma once
+
+#include <cuda/__cccl_async/device_wait.h>
+#include <cuda/__stream_pool/backlog.h>
+#include <cuda/__stream_pool/driver_pool.h>
+#include <cuda/__stream_pool/settings.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// Thread-safe, except that only one thread at a time may call `choose_path`. Callers hold a relaxed_capture_scope.
+class source
+{
+public:
+  // Makes a slow path visible: as an NVTX range, and as a line on stderr if the log is on.
+  class slow_path
+  {
+  public:
+    CCCL_ASYNC_DETAIL_SLOW_PATH slow_path(const source& of, const char* what, std::size_t bytes = 0) noexcept
+    {
+      runtime::mark_range(what);
+      if (of.logging.load(std::memory_order_relaxed))
+      {
+        std::fprintf(stderr, "cccl-async: device %d: %s%s%s\n", of.device, what, bytes != 0 ? ", " : "",
+                     bytes != 0 ? size_text(bytes).data() : "");
+      }
+    }
+
+    ~slow_path()
+    {
+      runtime::mark_range(nullptr);
+    }
+
+    slow_path(const slow_path&)            = delete;
+    slow_path& operator=(const slow_path&) = delete;
+  };
+
+  source(int number, std::size_t capacity, cudaMemPool_t wrapped) noexcept
+      : device(number)
+      , total_bytes(capacity)
+      , pooled(wrapped)
+  {}
+
+  // Between a driver pool and cudaMalloc. An error that may pass is returned, so that it does not settle the choice.
+  [[nodiscard]] cudaError_t choose_path(bool fallback, pool_path& chosen) noexcept
+  {
+    int supported      = 0;
+    cudaError_t status = runtime::supports_pools(device, supported);
+    chosen             = supported == 0 ? pool_path::no_pool_support : pool_path::fallback_requested;
+    if (status != cudaSuccess || supported == 0 || fallback)
+    {
+      return status;
+    }
+    status = pooled.open(device);
+    chosen = pooled.is_wrapped() ? pool_path::wrapped_pool : pool_path::driver_pool;
+    chosen = pool_is_unavailable(status) ? pool_path::pool_creation_failed : chosen;
+    return pool_is_unavailable(status) ? cudaSuccess : status;
+  }
+
+  // A pool can fail where cudaMalloc works: it reserves address space of twice the device's memory, and grows in
+  // coarser steps.
+  [[nodiscard]] static bool pool_is_unavailable(cudaError_t status) noexcept
+  {
+    return status == cudaErrorMemoryAllocation || status == cudaErrorNotSupported;
+  }
+
+  // Null if it has not been seen running.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH runtime::context primary_context() const noexcept
+  {
+    runtime::context primary = primary_.load(std::memory_order_relaxed);
+    if (primary == nullptr && runtime::primary_context(device, primary) == cudaSuccess)
+    {
+      primary_.store(primary, std::memory_order_relaxed);
+    }
+    return primary;
+  }
+
+  // The context that a wait must cover for the work of `stream`, which is in `context`.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t find_home(const stream_state* stream, runtime::context context,
+                                                                  context_stamp& home) const noexcept
+  {
+    const runtime::context primary = primary_context();
+    const bool is_green =
+      context != primary && primary != nullptr && stream != nullptr && runtime::is_green(stream->handle);
+    home.context = is_green ? primary : context;
+    return runtime::context_id(home.context, home.id);
+  }
+
+  // Sets the base of `fresh`, whose other fields are given. Only cudaMalloc needs no stream.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t allocate(allocation& fresh, const stream_state* stream,
+                                                                 bool for_cache) noexcept
+  {
+    cudaError_t status = cudaSuccess;
+    if (fresh.from == origin::cuda_malloc)
+    {
+      const slow_path marked{*this, "allocation with cudaMalloc", fresh.bytes};
+      const context_scope scope{fresh.home.context};
+      status = scope.status() == cudaSuccess ? runtime::allocate_sync(fresh.base, fresh.bytes) : scope.status();
+      unpooled_bytes_.fetch_add(status == cudaSuccess ? fresh.bytes : 0, std::memory_order_relaxed);
+    }
+    else
+    {
+      const bool is_node = fresh.from == origin::graph;
+      const slow_path marked{*this, is_node ? "allocation node" : "allocation from the driver pool", fresh.bytes};
+      status = pooled.allocate(fresh, *stream, for_cache);
+      made_nodes_.fetch_add(is_node ? 1 : 0, std::memory_order_relaxed);
+    }
+    if (status == cudaSuccess)
+    {
+      allocations.fetch_add(1, std::memory_order_relaxed);
+      const std::size_t reserved = reserved_bytes();
+      for (std::size_t peak = peak_reserved.load(std::memory_order_relaxed);
+           peak < reserved && !peak_reserved.compare_exchange_weak(peak, reserved, std::memory_order_relaxed);)
+      {
+      }
+    }
+    return status;
+  }
+
+  // Frees after the work on `stream`, or at once if that is null. What cannot be freed so goes to the backlog.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release(const allocation& freed, const stream_state* stream) noexcept
+  {
+    // A graph cannot free memory from before its capture, but may use it in every launch.
+    const bool left_to_graph = stream != nullptr && stream->capturing && freed.from != origin::graph;
+    if (!left_to_graph && (try_free(freed, stream) || freed.from == origin::graph))
+    {
+      return;
+    }
+    context_stamp last_user;
+    runtime::context context = nullptr;
+    if (stream == nullptr || stream->status != cudaSuccess
+        || runtime::stream_context(stream->handle, context) != cudaSuccess
+        || find_home(stream, context, last_user) != cudaSuccess)
+    {
+      last_user = freed.home;
+    }
+    auto* const entry = new (std::nothrow) backlog::entry{freed, last_user, freed.bytes};
+    if (left_to_graph)
+    {
+      const slow_path marked{*this, "block left to a graph", freed.bytes};
+      backlog_.add_after_graph(entry, stream->handle);
+      return;
+    }
+    backlog_.add(entry);
+  }
+
+  // For memory that only a wait for the device can free, which the caller is about to make or may not make.
+  void release_later(const allocation& busy) noexcept
+  {
+    backlog_.add(new (std::nothrow) backlog::entry{busy, busy.home});
+  }
+
+  // The wait also completes the frees that are queued on streams. Without it, only reset contexts' memory goes.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_backlog(bool wait) noexcept
+  {
+    backlog::entry* rest = backlog_.take_all();
+    context_stamp waited_for; // Besides the primary context.
+    bool drained = false;
+    if (wait)
+    {
+      const slow_path marked{*this, "wait for the device"};
+      drained = wait_for_device(device);
+    }
+    while (backlog::entry* const entry = rest)
+    {
+      rest                      = entry->next;
+      const context_stamp& user = entry->last_user;
+      const context_fate fate   = user.fate();
+      bool finished             = fate == context_fate::reset;
+      if (drained && fate == context_fate::alive)
+      {
+        finished =
+          user.context == primary_context() || user.context == waited_for.context || wait_for_context(user.context);
+        waited_for = finished ? user : waited_for;
+      }
+      if (finished && try_free(entry->memory, nullptr))
+      {
+        delete entry;
+        continue;
+      }
+      entry->urgency = wait ? 0 : entry->urgency; // Or memory that can never be freed would make every miss wait.
+      backlog_.add(entry);
+    }
+  }
+
+  [[nodiscard]] const backlog& pending() const noexcept
+  {
+    return backlog_;
+  }
+
+  // Once for each allocation that is gone, however it went.
+  void write_off(const allocation& gone) noexcept
+  {
+    unpooled_bytes_.fetch_sub(gone.from == origin::cuda_malloc ? gone.bytes : 0, std::memory_order_relaxed);
+    pooled.write_off(gone.from == origin::driver_pool ? gone.bytes : 0);
+  }
+
+  // Has the driver unmap what it has seen to be idle. It keeps all graphs' memory together, and maps it again for a
+  // graph that is launched later.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void trim() const noexcept
+  {
+    pooled.trim();
+    if (made_nodes_.load(std::memory_order_relaxed) != 0)
+    {
+      runtime::trim_graph_memory(device);
+    }
+  }
+
+  // The driver pool's memory, and that from cudaMalloc.
+  [[nodiscard]] std::size_t reserved_bytes() const noexcept
+  {
+    return pooled.reserved_bytes() + unpooled_bytes_.load(std::memory_order_relaxed);
+  }
+
+  // What the driver holds for graphs, if any of it may be of our making.
+  [[nodiscard]] std::size_t graph_bytes() const noexcept
+  {
+    std::uint64_t bytes = 0;
+    return made_nodes_.load(std::memory_order_relaxed) != 0 && runtime::graph_memory(device, bytes) == cudaSuccess
+             ? bytes
+             : 0;
+  }
+
+  const int device;
+  const std::size_t total_bytes;
+  driver_pool pooled; // It outlasts a change to the fallback, since memory of its own may be out.
+
+  // Relaxed, as are the private ones: none publishes other data.
+  std::atomic<bool> logging{false};
+  std::atomic<std::size_t> allocations{0};
+  std::atomic<std::size_t> peak_reserved{0};
+
+private:
+  CCCL_ASYNC_DETAIL_SLOW_PATH bool try_free(const allocation& freed, const stream_state* stream) noexcept
+  {
+    bool gone = false;
+    if (freed.from == origin::cuda_malloc)
+    {
+      const slow_path marked{*this, "free with cudaFree, which waits", freed.bytes};
+      const context_fate fate = freed.home.fate();
+      gone                    = fate == context_fate::reset; // The address may be someone else's by now.
+      if (fate == context_fate::alive)
+      {
+        const context_scope scope{freed.home.context};
+        gone = scope.status() == cudaSuccess && runtime::free_sync(freed.base) == cudaSuccess;
+      }
+    }
+    else if (stream == nullptr)
+    {
+      const slow_path marked{*this, "free of an idle block", freed.bytes};
+      gone = pooled.free_now(freed, primary_context()) == cudaSuccess;
+    }
+    else if (stream->status == cudaSuccess)
+    {
+      const slow_path marked{*this, "free in stream order", freed.bytes};
+      gone = pooled.free_in_order(freed, *stream) == cudaSuccess;
+    }
+    if (gone)
+    {
+      write_off(freed);
+    }
+    return gone;
+  }
+
+  backlog backlog_;
+  mutable std::atomic<runtime::context> primary_{nullptr}; // Its handle stays the same across resets.
+  std::atomic<std::size_t> unpooled_bytes_{0};
+  std::atomic<std::size_t> made_nodes_{0};
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
