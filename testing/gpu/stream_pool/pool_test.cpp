@@ -42,7 +42,7 @@ TEST_F(Pool, FreeOnTheLegacyStreamOrdersBlockingStreamsHoweverWarm)
 {
   const stream_owner earlier = make_stream(cudaStreamDefault);
   const stream_owner later   = make_stream(cudaStreamDefault);
-  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
+  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
   {
     use_once(default_pool(), cudaStreamLegacy, kib);
   }

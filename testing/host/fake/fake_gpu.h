@@ -222,7 +222,9 @@ public:
   int open_captures         = 0;
   std::size_t event_records = 0;
   std::vector<std::pair<cudaHostFn_t, void*>> late_callbacks;
-  std::function<void()> before_query; // Of an event. Runs without the mutex.
+  // Of an event. They run without the mutex.
+  std::function<void()> before_query;
+  std::function<void()> before_record;
 
 private:
   void complete_frees(const clock& seen);

@@ -323,6 +323,10 @@ cudaError_t create_event(cudaEvent_t& event) noexcept
 
 cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
 {
+  if (const auto& hook = gpu::instance().before_record)
+  {
+    hook();
+  }
   return call_on_event(event, [&](gpu& model, fake::event& found) {
     fake::stream& on = live_stream(stream);
     model.fault_unless(on.owner == found.owner, "an event is recorded on a stream of another context");

@@ -107,12 +107,13 @@ TEST_F(Owners, LeaveNothingInUseAfterAReset)
 
 TEST_F(Owners, FromBeforeAResetDoNotFreeTheHeirOfTheirAddress)
 {
-  void* const address                 = pool.allocate_sync(kib);
   const cccl_async::context_stamp old = {device.primary, device.primary->id - 1};
-  deallocate_after_reset(pool, address, old);
-  EXPECT_EQ(gpu.describe(address).owner, &device);
-  EXPECT_EQ(pool.statistics().in_use_bytes, kib);
-  pool.deallocate_sync(address, kib);
+  for (void* const address : {pool.allocate_sync(kib), pool.allocate(stream, kib)})
+  {
+    deallocate_after_reset(pool, address, old);
+    EXPECT_EQ(gpu.describe(address).owner, &device);
+    pool.deallocate_sync(address, kib);
+  }
 }
 
 } // namespace

@@ -15,7 +15,7 @@ TEST_ON_EITHER_DEVICE(Bounds);
 TEST_P(Bounds, TrimGivesBackBusyBlocksAndQueuedFreesOfDestroyedStreams)
 {
   fill_cache(pool);
-  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
+  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
   {
     use_once(pool, stream, kib);
   }

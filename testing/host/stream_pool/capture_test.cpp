@@ -130,7 +130,7 @@ TEST_P(EitherCapture, NoEagerPathDisturbsAnotherStreamsCapture)
     {
       use_once(own, new_stream(), 128 * kib);
     }
-    for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
+    for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
     {
       use_once(own, stream, kib);
     }

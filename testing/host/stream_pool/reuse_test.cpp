@@ -105,7 +105,7 @@ TEST_P(Reuse, NewStreamDisplacesTheBlocksOfFinishedOnes)
 
 TEST_P(Reuse, OftenReusedBlockIsNotEvictedWhileBusy)
 {
-  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
+  for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
   {
     gpu.finish(stream);
     use_once(pool, stream, kib);
@@ -142,7 +142,7 @@ TEST_P(Reuse, DestroyingAPoolReturnsAllItsMemory)
 {
   {
     cuda::mr::stream_pool own{device.number};
-    for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences_paid; ++call)
+    for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
     {
       use_once(own, stream, kib);
     }

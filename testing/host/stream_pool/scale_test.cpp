@@ -13,7 +13,7 @@ namespace test
 namespace
 {
 
-constexpr std::size_t until_unfenced = cccl_async::cache::least_fences_paid;
+constexpr std::size_t until_unfenced = cccl_async::cache::least_fences;
 
 class Scale : public EitherDeviceTest
 {
@@ -147,6 +147,19 @@ TEST_P(Scale, StreamGivesUpItsOwnUnfencedBlockOnceThatIsCold)
   EXPECT_NE(gpu.describe(cold).bytes, 128 * kib);
 }
 
+TEST_P(Scale, HotBinOfABusyStreamDoesNotKeepTheWholeCache)
+{
+  std::vector<void*> batch(cache_limit / (16 * kib));
+  std::generate(batch.begin(), batch.end(), [&] { return pool.allocate(stream, 16 * kib); });
+  std::for_each(batch.begin(), batch.end(), [&](void* block) { pool.deallocate(stream, block, 16 * kib); });
+  for (int call = 0; call < 20; ++call)
+  {
+    use_once(pool, stream, 16 * kib);
+    use_once(pool, stream, largest_cached);
+  }
+  EXPECT_EQ(pool.statistics().misses, batch.size() + 1);
+}
+
 using Retention = FakeDeviceTest;
 
 TEST_F(Retention, CountsIdleBytesAndNotLiveOnes)
@@ -165,6 +178,17 @@ TEST_F(Retention, CountsIdleBytesAndNotLiveOnes)
   pool.deallocate(stream, vector, 8 * retention);
   gpu.finish(stream);
   EXPECT_EQ(pool.reserved_bytes(), retention);
+}
+
+TEST_F(Retention, FallsBackOnceAGraphHasLetGoOfALargeBlock)
+{
+  cuda::mr::stream_pool pool{device.number};
+  fill_cache(pool);
+  gpu.finish(device);
+  leave_to_a_graph(pool, stream, 256 * mib);
+  void* const handed_over = pool.allocate(stream, largest_cached);
+  EXPECT_LE(device.pools.back().release_threshold, pool.settings().retention + largest_cached);
+  pool.deallocate(stream, handed_over, largest_cached);
 }
 
 TEST_F(Retention, WithoutBoundStaysSoBesideLiveBlocks)

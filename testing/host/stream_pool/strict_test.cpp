@@ -2,6 +2,8 @@
 
 #include "fake_device_test.h"
 
+#include <future>
+
 namespace test
 {
 namespace
@@ -58,6 +60,23 @@ TEST_F(Strict, BacklogOfGraphsIsRefusedUntilATrim)
   EXPECT_EQ(device.waits, 0);
   pool.trim();
   EXPECT_NE(use_once(pool, stream, kib), nullptr);
+}
+
+TEST_F(Strict, RefusalDoesNotWaitForAFreeThatAFullStreamHoldsUp)
+{
+  void* const block  = pool.allocate(stream, kib);
+  cudaStream_t other = new_stream();
+  std::future<std::string> call;
+  auto finished     = std::future_status::deferred;
+  gpu.before_record = [&] {
+    call =
+      std::async(std::launch::async, [&] { return refusal_of([&] { return pool.allocate(other, device_bytes); }); });
+    finished = call.wait_for(std::chrono::seconds{10});
+  };
+  pool.deallocate(stream, block, kib);
+  gpu.before_record = nullptr;
+  EXPECT_EQ(finished, std::future_status::ready);
+  EXPECT_THAT(call.get(), HasSubstr("the pool is strict"));
 }
 
 TEST_F(Strict, SynchronousAllocationMayWait)

@@ -66,7 +66,7 @@ TEST_P(Threads, EvictingEachOthersBlocksNeverShareOne)
   EXPECT_LE(device.used_bytes, cache_limit);
 }
 
-TEST_P(Threads, WarmCallFinishesWhileAnotherThreadHoldsThePoolsLock)
+TEST_P(Threads, WarmCallFinishesWhileAnotherThreadIsEvicting)
 {
   void* const warm = use_once(pool, stream, kib);
   for (int made = 0; made < 3; ++made)
@@ -75,7 +75,7 @@ TEST_P(Threads, WarmCallFinishesWhileAnotherThreadHoldsThePoolsLock)
   }
   std::future<void*> call;
   auto finished    = std::future_status::deferred;
-  gpu.before_query = [&] { // The evictor asks under the lock.
+  gpu.before_query = [&] {
     if (!call.valid())
     {
       call     = std::async(std::launch::async, [&] { return use_once(pool, stream, kib); });

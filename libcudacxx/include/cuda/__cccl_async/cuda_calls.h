@@ -352,9 +352,11 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t create_pool(int device, cudaMemPo
   return consumed(cudaMemPoolCreate(&pool, &properties));
 }
 
+// Through the driver, since the runtime would start a context for a thread that has none.
 inline cudaError_t set_release_threshold(cudaMemPool_t pool, std::uint64_t bytes) noexcept
 {
-  return consumed(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
+  static driver_function<cudaMemPool_t, cudaMemPoolAttr, void*> call{"cuMemPoolSetAttribute"};
+  return call(pool, cudaMemPoolAttrReleaseThreshold, &bytes);
 }
 
 inline cudaError_t reserved_memory(cudaMemPool_t pool, std::uint64_t& bytes) noexcept

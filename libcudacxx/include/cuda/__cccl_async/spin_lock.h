@@ -38,4 +38,15 @@ private:
   std::atomic<bool> held_{false};
 };
 
+// For any std::unique_lock. False if it is held and the caller may not wait.
+template <class Lock>
+[[nodiscard]] bool acquire(Lock& lock, bool may_wait)
+{
+  if (may_wait)
+  {
+    lock.lock();
+  }
+  return may_wait || lock.try_lock();
+}
+
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Memory that no stream could free, and that goes back to the driver after the next wait for the device.
+// Memory that no stream could free. It goes back to the driver when the pool itself next waits for the device.
 
 #pragma once
 
@@ -20,9 +20,9 @@ public:
   {
     allocation memory;
     context_stamp last_user; // The context whose work may still use it.
-    std::size_t urgency = 0; // What it adds to `urgent_bytes`.
-    backlog* owner      = nullptr;
-    entry* next         = nullptr;
+    bool urgent    = false; // Enough of these are worth a wait of their own.
+    backlog* owner = nullptr;
+    entry* next    = nullptr;
   };
 
   backlog() = default;
@@ -44,21 +44,25 @@ public:
   {
     if (added != nullptr)
     {
-      urgent_bytes_.fetch_add(added->urgency, std::memory_order_relaxed);
+      urgent_bytes_.fetch_add(added->urgent ? added->memory.bytes : 0, std::memory_order_relaxed);
       while (!first_.compare_exchange_weak(added->next, added, std::memory_order_release, std::memory_order_relaxed))
       {
       }
     }
   }
 
-  // Adds it once the graph that `stream` is capturing is gone, and never if that cannot be arranged.
+  // Adds it once the graph that `stream` is capturing is gone. If that cannot be arranged, the memory is lost.
   void add_after_graph(entry* added, cudaStream_t stream) noexcept
   {
     if (added != nullptr)
     {
       added->owner = this;
       held_by_graphs_.fetch_add(1, std::memory_order_relaxed);
-      runtime::notify_after_graph(stream, let_go, added);
+      if (runtime::notify_after_graph(stream, let_go, added) != cudaSuccess)
+      {
+        held_by_graphs_.fetch_sub(1, std::memory_order_relaxed);
+        delete added;
+      }
     }
   }
 
@@ -68,7 +72,7 @@ public:
     entry* const first = first_.exchange(nullptr, std::memory_order_acquire);
     for (const entry* each = first; each != nullptr; each = each->next)
     {
-      urgent_bytes_.fetch_sub(each->urgency, std::memory_order_relaxed);
+      urgent_bytes_.fetch_sub(each->urgent ? each->memory.bytes : 0, std::memory_order_relaxed);
     }
     return first;
   }
@@ -78,7 +82,6 @@ public:
     return first_.load(std::memory_order_relaxed) == nullptr;
   }
 
-  // Of the entries that are worth a wait of their own.
   [[nodiscard]] std::size_t urgent_bytes() const noexcept
   {
     return urgent_bytes_.load(std::memory_order_relaxed);

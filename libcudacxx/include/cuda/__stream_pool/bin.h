@@ -47,8 +47,9 @@ struct block : record
 // must first see that the use has finished, and cannot ask the stream, which may have been destroyed with work queued.
 // So a free records the bin's fence, an event.
 //
-// That costs a twentieth of a small call, so a hot bin may leave the fence out for the blocks at its top. Those are
-// then out of others' reach until a later fence, or a wait for the device.
+// That costs a twentieth of a small call, so a hot bin may leave the fence out for the blocks at its top. No other
+// stream can have those before a later fence. If the stream is destroyed first they are stranded: they stay in the bin
+// until the pool empties its cache and waits for the device, in a trim or when memory runs out.
 struct alignas(64) bin : record
 {
   [[nodiscard]] static std::uint64_t key_of(unsigned long long stream_id, unsigned size_class) noexcept
@@ -71,7 +72,12 @@ struct alignas(64) bin : record
     return hits_.load(std::memory_order_relaxed);
   }
 
-  // For the bin's own stream. Null unless the top block has the alignment.
+  void count_hit() noexcept
+  {
+    hits_.store(hits() + 1, std::memory_order_relaxed);
+  }
+
+  // The block may still be in use by work on the bin's stream. Null unless the top block has the alignment.
   [[nodiscard]] block* pop(std::size_t alignment) noexcept
   {
     if (top_ == nullptr || aligned_up(top_->address(), alignment) != top_->address())
@@ -79,7 +85,6 @@ struct alignas(64) bin : record
       return nullptr;
     }
     unfenced_bytes_ -= unfenced_bytes_ != 0 ? top_->memory.bytes : 0;
-    hits_.store(hits() + 1, std::memory_order_relaxed);
     return unlink(top_);
   }
 
@@ -106,30 +111,12 @@ struct alignas(64) bin : record
     return true;
   }
 
-  // Puts the fence behind every block in the bin.
-  CCCL_ASYNC_DETAIL_SLOW_PATH bool record_fence(cudaStream_t stream) noexcept
-  {
-    if ((fence_ == nullptr && create_event_in(home_.context, fence_) != cudaSuccess)
-        || runtime::record_event(fence_, stream) != cudaSuccess)
-    {
-      return false;
-    }
-    unfenced_bytes_ = 0;
-    ++fences_paid;
-    return true;
-  }
-
   [[nodiscard]] bool has_fenced_blocks() const noexcept
   {
     return idle_bytes() > unfenced_bytes_;
   }
 
-  [[nodiscard]] bool has_unfenced_blocks() const noexcept
-  {
-    return unfenced_bytes_ != 0;
-  }
-
-  // For anyone. Gives a block that the fence has passed and that has the alignment, or null. Does not wait.
+  // Gives a block that no work uses any more and that has the alignment, or null. Does not wait.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* pop_finished(std::size_t alignment) noexcept
   {
     block** link = &top_;
@@ -140,13 +127,6 @@ struct alignas(64) bin : record
     const bool finished = *link != nullptr && aligned_up((*link)->address(), alignment) == (*link)->address()
                           && home_.fate() == context_fate::alive && runtime::query_event(fence_) == cudaSuccess;
     return finished ? unlink(*link) : nullptr;
-  }
-
-  // For whoever will wait for the device. Null if the bin is empty.
-  [[nodiscard]] block* pop_any() noexcept
-  {
-    unfenced_bytes_ = 0;
-    return top_ != nullptr ? unlink(top_) : nullptr;
   }
 
   // The event serves every stream that gets this record, until a reset destroys it.
@@ -170,16 +150,29 @@ struct alignas(64) bin : record
   }
 
   // Guards all that follows, and keeps the key as it is unless that is 0. Only `idle_bytes` and `hits` may be called
-  // without it.
+  // without it. It is held while the fence is recorded, which waits if the stream's queue is full.
   spin_lock mutex;
   bool recently_used = false; // Since the evictor last came by.
 
-  // What the cache has granted, so that a warm call touches no counter that streams share.
+  // What the cache has granted, so that a warm call need not count what all bins hold.
   std::size_t allowance          = 0; // Of idle bytes.
   std::size_t unfenced_allowance = 0; // Of those that may go without a fence.
-  std::size_t fences_paid        = 0; // Since the latter last grew.
+  std::size_t fences_recorded    = 0; // Since the latter last grew.
 
 private:
+  // Puts the fence behind every block in the bin.
+  bool record_fence(cudaStream_t stream) noexcept
+  {
+    if ((fence_ == nullptr && create_event_in(home_.context, fence_) != cudaSuccess)
+        || runtime::record_event(fence_, stream) != cudaSuccess)
+    {
+      return false;
+    }
+    unfenced_bytes_ = 0;
+    ++fences_recorded;
+    return true;
+  }
+
   block* unlink(block*& link) noexcept
   {
     block* const taken = link;

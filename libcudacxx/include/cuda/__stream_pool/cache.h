@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Knows every block that a pool has from the driver, and keeps idle ones in bins, within a bound.
+// Knows the blocks that are with users or in bins, and keeps the bins within a limit by evicting.
 
 #pragma once
 
@@ -19,8 +19,8 @@ public:
   // Besides those that may hold unfenced blocks. Each costs the host an event.
   static constexpr std::size_t most_bins = 4096;
 
-  // What the first bins pay before a block of theirs may go unfenced.
-  static constexpr std::size_t least_fences_paid = 256;
+  // A bin records at least this many fences before it may leave them out for one more block.
+  static constexpr std::size_t least_fences = 256;
 
   cache() = default;
 
@@ -40,11 +40,12 @@ public:
   // The warm allocation: the smallest suitable block that the stream has freed, or null. It locks only its own bins.
   [[nodiscard]] void* take(unsigned long long stream_id, std::size_t bytes, std::size_t alignment) noexcept
   {
-    for (unsigned size_class = class_for(bytes); suits(size_class, bytes); ++size_class)
+    for (unsigned size_class = class_for(bytes); size_class != 0 && suits(size_class, bytes); ++size_class)
     {
       const auto [own, lock] = lock_bin(stream_id, size_class);
       if (block* const reused = own != nullptr ? own->pop(alignment) : nullptr)
       {
+        own->count_hit();
         reused->in_use.store(true, std::memory_order_relaxed);
         return reused->address();
       }
@@ -60,9 +61,9 @@ public:
     {
       return false;
     }
-    if (own->fences_paid >= least_fences_paid && !stream.free_is_barrier())
+    if (own->fences_recorded >= least_fences && !stream.free_is_barrier())
     {
-      consider_unfencing(*own, freed.memory.bytes);
+      try_raise_unfenced_allowance(*own, freed.memory.bytes);
     }
     return true;
   }
@@ -82,7 +83,7 @@ public:
   // Makes a block of new memory, in use. False if the host is out of memory.
   //
   // A block in use may have the address already, if its memory went back to the driver without us, as in a reset. That
-  // one is removed, and its memory put in `lost`.
+  // one is removed, and its memory put in `lost`. No idle one has: the pool empties the cache first after a reset.
   [[nodiscard]] bool add(void* address, const allocation& memory, unsigned size_class, allocation& lost) noexcept
   {
     const std::scoped_lock lock{mutex_};
@@ -115,9 +116,10 @@ public:
   {
     const std::scoped_lock lock{mutex_};
     block* const lost = find(address);
-    // A driver pool's memory outlasts the reset, so it keeps its address whichever context it was for.
+    // Memory that a driver pool gave to another context outlasts the reset, and so has kept its address.
     const bool is_lost = lost != nullptr && lost->in_use.load(std::memory_order_relaxed)
-                         && (lost->memory.home.id == home.id || lost->memory.from == origin::driver_pool);
+                         && (lost->memory.home.context == home.context ? lost->memory.home.id == home.id
+                                                                       : lost->memory.from == origin::driver_pool);
     return is_lost ? erase(*lost) : allocation{};
   }
 
@@ -139,57 +141,54 @@ public:
     return own->push(freed, stream.handle);
   }
 
-  // Goes round the bins like a clock's hand, until the bound has room for `bytes` more or a finished block turns up,
-  // which is returned. It passes over a bin that was used since the last round, and never waits.
-  //
-  // If `wanted` is given, only a block that suits it will do, and is returned in use.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* evict(std::size_t bytes, const stream_state& stream,
-                                                         const request* wanted = nullptr) noexcept
+  struct eviction
   {
-    constexpr int most_busy          = 8; // Each costs a driver call.
-    constexpr std::size_t most_looks = 1024; // For a block that suits, of which there may be none.
-    int busy                         = 0;
-    int rounds_left                  = 2; // The first may only clear the marks.
-    bin* at                          = hand_.load(std::memory_order_acquire);
-    block* victim                    = nullptr;
-    for (std::size_t looks = 0; victim == nullptr && !has_room(bytes) && busy < most_busy; ++looks)
+    block* victim = nullptr;
+    bool finished = false; // If not, it must be freed in the order of the stream that asked.
+  };
+
+  // For a cold free, until there is no victim: the limit then has room for `bytes` more, or the rest is busy.
+  [[nodiscard]] eviction evict(std::size_t bytes, unsigned long long stream_id) noexcept
+  {
+    return sweep(bytes, stream_id, nullptr);
+  }
+
+  // For a miss. A new block would only push an old one out of a full cache, so a finished one that suits serves
+  // instead. Null if the cache has room for a new one, or none is found.
+  [[nodiscard]] block* hand_over(const request& asked) noexcept
+  {
+    block* const reused = sweep(bytes_in(size_class_of(asked.bytes())), 0, &asked).victim;
+    if (reused != nullptr)
     {
-      at = at == nullptr && rounds_left-- > 0 ? first_bin() : at;
-      if (at == nullptr || (wanted != nullptr && looks == most_looks))
-      {
-        break;
-      }
-      victim = evict_from(*at, stream, wanted, busy);
-      at     = victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
-      hand_.store(at, std::memory_order_release);
+      reused->in_use.store(true, std::memory_order_relaxed);
     }
-    if (victim != nullptr && wanted != nullptr)
-    {
-      victim->in_use.store(true, std::memory_order_relaxed);
-    }
-    return victim;
+    return reused;
   }
 
   // Lists of blocks, linked by `below`.
-  struct drained
+  struct emptied
   {
     block* finished = nullptr;
     block* busy     = nullptr;
   };
 
-  // Takes out the blocks that are known to be finished, and `with_busy` all the others.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH drained drain(bool with_busy) noexcept
+  // Evicts the blocks that are known to be finished. If the caller `may_wait`, it gets all the others too.
+  [[nodiscard]] emptied evict_all(bool may_wait) noexcept
   {
-    drained out;
+    emptied out;
     for (bin* each = first_bin(); each != nullptr; each = after(*each))
     {
-      const std::scoped_lock lock{each->mutex};
+      std::unique_lock lock{each->mutex, std::defer_lock};
+      if (!acquire(lock, may_wait))
+      {
+        continue;
+      }
       while (block* const finished = each->pop_finished(1))
       {
         finished->below = std::exchange(out.finished, finished);
       }
       const bool was_reset = each->idle_bytes() != 0 && each->was_reset();
-      while (block* const rest = with_busy || was_reset ? each->pop_any() : nullptr)
+      while (block* const rest = may_wait || was_reset ? each->pop(1) : nullptr)
       {
         rest->below = std::exchange(was_reset ? out.finished : out.busy, rest);
       }
@@ -295,14 +294,14 @@ private:
     {
       return true;
     }
-    const bool added = read(fenced_bins_) < most_bins && bins_.add<bin>(key) != nullptr;
-    fenced_bins_.fetch_add(added ? 1 : 0, std::memory_order_relaxed);
+    const bool added = read(plain_bins_) < most_bins && bins_.add<bin>(key) != nullptr;
+    plain_bins_.fetch_add(added ? 1 : 0, std::memory_order_relaxed);
     return added;
   }
 
   [[nodiscard]] bool has_room(std::size_t bytes) const noexcept
   {
-    return granted_bytes() + bytes <= limit() && read(fenced_bins_) < most_bins;
+    return granted_bytes() + bytes <= limit() && read(plain_bins_) < most_bins;
   }
 
   // The caller holds `mutex_`.
@@ -314,24 +313,38 @@ private:
     return held.memory;
   }
 
-  block* evict_from(bin& at, const stream_state& stream, const request* wanted, int& busy) noexcept
+  // Goes round the bins like a clock's hand, until the limit has room for `bytes` more or a victim turns up. It passes
+  // over a bin that is locked, or was used since the last round. If `wanted` is given, only a block that suits will do.
+  CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id,
+                                             const request* wanted) noexcept
   {
-    // Its stream's thread may hold the lock for long, in a driver call that waits for room in the stream's queue.
-    const std::unique_lock lock{at.mutex, std::try_to_lock};
-    const std::uint64_t key = at.key.load(std::memory_order_relaxed);
-    if (!lock || key == 0 || (wanted != nullptr && !suits(bin::size_class_in(key), wanted->bytes()))
-        || std::exchange(at.recently_used, false))
+    int busy_left          = 8; // Each costs a driver call.
+    int rounds_left        = 2; // The first may only clear the marks.
+    std::size_t looks_left = wanted != nullptr ? 1024 : SIZE_MAX; // There may be no block that suits.
+    eviction found;
+    for (bin* next = hand_.load(std::memory_order_acquire);
+         found.victim == nullptr && !has_room(bytes) && busy_left > 0 && looks_left > 0; --looks_left)
     {
-      return nullptr;
+      bin* const at = next == nullptr && rounds_left-- > 0 ? first_bin() : next;
+      if (at == nullptr)
+      {
+        break;
+      }
+      const std::unique_lock lock{at->mutex, std::try_to_lock};
+      const std::uint64_t key   = at->key.load(std::memory_order_relaxed);
+      const unsigned size_class = bin::size_class_in(key);
+      if (lock && key != 0 && (wanted == nullptr || suits(size_class, wanted->bytes()))
+          && !std::exchange(at->recently_used, false))
+      {
+        found.finished = wanted != nullptr || key != bin::key_of(stream_id, size_class);
+        found.victim   = found.finished ? at->pop_finished(wanted != nullptr ? wanted->alignment : 1) : at->pop(1);
+        busy_left -= found.victim == nullptr && at->has_fenced_blocks() ? 1 : 0;
+        shrink(*at);
+      }
+      next = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
+      hand_.store(next, std::memory_order_release);
     }
-    if (at.has_unfenced_blocks() && key == bin::key_of(stream.id, bin::size_class_in(key)))
-    {
-      at.record_fence(stream.handle); // Only now is the stream known to exist.
-    }
-    block* const victim = at.pop_finished(wanted != nullptr ? wanted->alignment : 1);
-    busy += victim == nullptr && at.has_fenced_blocks() ? 1 : 0;
-    shrink(at);
-    return victim;
+    return found;
   }
 
   // Takes back the allowance that a locked bin is not using, and removes the bin if it is empty.
@@ -344,28 +357,28 @@ private:
       return;
     }
     const std::scoped_lock lock{mutex_};
-    fenced_bins_.fetch_sub(locked.unfenced_allowance == 0 ? 1 : 0, std::memory_order_relaxed);
-    unfenced_bytes_.fetch_sub(locked.unfenced_allowance, std::memory_order_relaxed);
+    plain_bins_.fetch_sub(locked.unfenced_allowance == 0 ? 1 : 0, std::memory_order_relaxed);
+    unfenced_granted_.fetch_sub(locked.unfenced_allowance, std::memory_order_relaxed);
     locked.unfenced_allowance = 0;
-    locked.fences_paid        = 0;
+    locked.fences_recorded    = 0;
     bins_.remove(locked);
   }
 
-  // An unfenced block is stranded if its stream is destroyed, and nothing tells us when that happens. So they get a
-  // quarter of the cache, and the price, in fences paid, rises as that fills. Streams that come and go price themselves
-  // out, and leave the rest to any that lives longer.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void consider_unfencing(bin& locked, std::size_t bytes) noexcept
+  // Nothing tells us when a stream is destroyed, so any unfenced block may end up stranded. They get a quarter of the
+  // limit, and a bin must record `least_fences / (1 - the share of that which is granted)` fences for each. So streams
+  // that come and go price themselves out, and leave the rest to any that lives longer.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void try_raise_unfenced_allowance(bin& locked, std::size_t bytes) noexcept
   {
     constexpr std::size_t largest = std::size_t{4} << 20U; // A call that needs more does not notice a fence.
     constexpr std::size_t least   = 2048; // For the bin's own cost on the host.
     const std::size_t more        = bytes > least ? bytes : least;
     const std::size_t budget      = limit() / 4;
-    const std::size_t affordable  = budget - (budget / locked.fences_paid * (least_fences_paid - 1));
-    if (bytes <= largest && read(unfenced_bytes_) < affordable && try_add(unfenced_bytes_, more, budget))
+    const std::size_t affordable  = budget - (budget / locked.fences_recorded * (least_fences - 1));
+    if (bytes <= largest && read(unfenced_granted_) < affordable && try_add(unfenced_granted_, more, budget))
     {
-      fenced_bins_.fetch_sub(locked.unfenced_allowance == 0 ? 1 : 0, std::memory_order_relaxed);
+      plain_bins_.fetch_sub(locked.unfenced_allowance == 0 ? 1 : 0, std::memory_order_relaxed);
       locked.unfenced_allowance += more;
-      locked.fences_paid = 0;
+      locked.fences_recorded = 0;
     }
   }
 
@@ -380,8 +393,8 @@ private:
   counter peak_bytes_{0};
 
   counter granted_bytes_{0}; // The sum of the bins' allowances, which the limit bounds.
-  counter unfenced_bytes_{0}; // The sum of their unfenced allowances.
-  counter fenced_bins_{0}; // Those that have none of the latter.
+  counter unfenced_granted_{0}; // The sum of their unfenced allowances.
+  counter plain_bins_{0}; // Those with no unfenced allowance, which `most_bins` bounds.
   std::atomic<bin*> hand_{nullptr}; // Evictors that race only look at a bin twice. Release and acquire pass it on.
 };
 

@@ -134,7 +134,7 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
     }
     if (std::exchange(guess, owner) == owner)
     {
-      return owner->allocate_new(asked, &stream, location);
+      return owner->allocate_cold(asked, &stream, location);
     }
   }
 }
@@ -156,7 +156,7 @@ inline void deallocate_by_default(const stream_state& stream, void* address) noe
     }
     if (std::exchange(guess, owner) == owner)
     {
-      owner->take_back(address, &stream);
+      owner->deallocate_cold(address, &stream);
       return;
     }
   }

@@ -27,7 +27,7 @@ prepare_for_thread_exit(const stream_state& stream, runtime::context context) no
   static spin_lock mutex; // Guards `prepared`.
 
   unsigned long long id = 0;
-  if (stream.handle == cudaStreamPerThread && stream.eager() && runtime::context_id(context, id) == cudaSuccess)
+  if (stream.handle == cudaStreamPerThread && runtime::context_id(context, id) == cudaSuccess)
   {
     const std::scoped_lock lock{mutex};
     unsigned long long& known = prepared[id % prepared.size()];
@@ -126,7 +126,8 @@ public:
     return runtime::free_async(freed.base, stream.handle);
   }
 
-  // For memory that no work uses any more. A free on a stream keeps a wrapped pool's count right for its owner.
+  // For memory that no work uses any more. cudaFree does not wait for a pool's memory. A free on a stream keeps a
+  // wrapped pool's count right for its owner.
   [[nodiscard]] cudaError_t free_now(const allocation& freed, runtime::context primary) noexcept
   {
     cudaStream_t side = is_wrapped_ ? side_stream(context_stamp::of(primary)) : nullptr;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Stream-ordered allocation on one device. A block is with its user, in one bin of the cache, or with the source.
+// Stream-ordered allocation on one device. A block is with its user, in one bin of the cache, or with the source,
+// which gives it to the driver as soon as it safely can.
 
 #pragma once
 
@@ -60,8 +61,8 @@ public:
   }
 
   // A miss, of a stream that is at `location`. Zero bytes give null. Throws only what the handler throws.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH outcome allocate_new(const request& asked, const stream_state* stream,
-                                                                 const stream_location& location)
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH outcome allocate_cold(const request& asked, const stream_state* stream,
+                                                                  const stream_location& location)
   {
     outcome result{nullptr, location.status != cudaSuccess ? refusal::cuda_error : asked.flaw(), location.status};
     if (location.status == cudaSuccess && location.device != source_.device)
@@ -71,11 +72,11 @@ public:
     if (result.ok() && asked.count != 0)
     {
       misses_.fetch_add(stream != nullptr && stream->eager() ? 1 : 0, std::memory_order_relaxed);
-      result = find_block(asked, stream, location.context);
-    }
-    if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
-    {
-      result = ask(*this, result, asked, stream, location.context);
+      result = supply(asked, stream, location.context);
+      if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
+      {
+        result = ask(*this, result, asked, stream, location.context);
+      }
     }
     if (!result.ok())
     {
@@ -90,7 +91,7 @@ public:
   }
 
   // Any free that is not warm.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void take_back(void* address, const stream_state* stream) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH void deallocate_cold(void* address, const stream_state* stream) noexcept
   {
     block* const freed = cache_.find(address);
     if (freed == nullptr || !freed->in_use.load(std::memory_order_relaxed))
@@ -114,23 +115,21 @@ private:
       : source_(device, total_bytes, wrapped)
   {}
 
-  CCCL_ASYNC_DETAIL_SLOW_PATH outcome find_block(const request& asked, const stream_state* stream,
-                                                 runtime::context context) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome supply(const request& asked, const stream_state* stream,
+                                             runtime::context context) noexcept
   {
     const relaxed_capture_scope relaxed;
-    const bool eager  = stream != nullptr && !stream->capturing;
     const bool strict = stream != nullptr && strict_.load(std::memory_order_relaxed);
     const bool pooled = is_pooled(path_.load(std::memory_order_acquire));
-    allocation fresh;
-    fresh.from = eager && pooled ? origin::driver_pool : origin::cuda_malloc;
-    if (stream != nullptr && stream->capturing)
+    const bool eager  = stream != nullptr && stream->eager();
+    const bool graph  = stream != nullptr && stream->capturing;
+    if (graph && !pooled)
     {
-      if (!pooled)
-      {
-        return {nullptr, refusal::capture_without_pools};
-      }
-      fresh.from = origin::graph;
+      return {nullptr, refusal::capture_without_pools};
     }
+    allocation fresh;
+    fresh.from = graph ? origin::graph : origin::cuda_malloc;
+    fresh.from = eager && pooled ? origin::driver_pool : fresh.from;
     if (const cudaError_t status = source_.find_home(stream, context, fresh.home); status != cudaSuccess)
     {
       return {nullptr, refusal::cuda_error, status};
@@ -139,25 +138,15 @@ private:
     {
       prepare_for_thread_exit(*stream, context);
     }
-    const bool in_primary = context == source_.primary_context();
-    if (in_primary && primary_id_.exchange(fresh.home.id, std::memory_order_relaxed) != fresh.home.id)
+    if (!catch_up(fresh.home, strict))
     {
-      release_idle(false); // All of it is from before a reset.
-    }
-    constexpr std::size_t worth_a_wait = std::size_t{2} << 20U; // Even with the cache off.
-    if (const std::size_t urgent = source_.pending().urgent_bytes(); urgent > cache_.limit() && urgent > worth_a_wait)
-    {
-      if (strict)
-      {
-        return {nullptr, refusal::strict_backlog};
-      }
-      source_.release_backlog(true);
+      return {nullptr, refusal::strict_backlog};
     }
 
-    // A new block would only push an old one out of a full cache, so an old one that is finished serves instead.
-    unsigned size_class = in_primary && (eager || !pooled) ? cache_.class_for(asked.bytes()) : 0;
-    if (const block* const reused =
-          eager && size_class != 0 ? cache_.evict(bytes_in(size_class), *stream, &asked) : nullptr)
+    // Beside a driver pool, synchronous memory stays out of the cache: evicting it would wait.
+    const bool cacheable = context == source_.primary_context() && (eager || !pooled);
+    unsigned size_class  = cacheable ? cache_.class_for(asked.bytes()) : 0;
+    if (const block* const reused = eager && size_class != 0 ? cache_.hand_over(asked) : nullptr)
     {
       const source::slow_path marked{source_, "reuse of another stream's block", reused->memory.bytes};
       return {reused->address()};
@@ -188,7 +177,33 @@ private:
     return {address};
   }
 
-  // Asks the source. When it has no memory, gives up all that is idle and asks again.
+  // Releases what a reset has left, and a backlog that has outgrown the cache. False if that takes a forbidden wait.
+  bool catch_up(const context_stamp& home, bool strict) noexcept
+  {
+    const runtime::context primary = source_.primary_context();
+    const unsigned long long id    = home.context == primary ? home.id : context_stamp::of(primary).id;
+    if (id != primary_id_.load(std::memory_order_acquire) || (!strict && backlog_is_overdue()))
+    {
+      const std::scoped_lock lock{emptying_};
+      if (id != primary_id_.load(std::memory_order_relaxed))
+      {
+        empty_cache(false);
+        primary_id_.store(id, std::memory_order_release);
+      }
+      source_.clear_backlog(!strict && backlog_is_overdue());
+      static_cast<void>(bound_idle_memory());
+    }
+    return !strict || !backlog_is_overdue();
+  }
+
+  [[nodiscard]] bool backlog_is_overdue() const noexcept
+  {
+    constexpr std::size_t worth_a_wait = std::size_t{2} << 20U; // Even with the cache off.
+    const std::size_t urgent           = source_.pending().urgent_bytes();
+    return urgent > cache_.limit() && urgent > worth_a_wait;
+  }
+
+  // Asks the source. When it has no memory, releases all that is idle and asks again.
   cudaError_t obtain(allocation& fresh, unsigned& size_class, const request& asked, const stream_state* stream,
                      bool strict) noexcept
   {
@@ -196,12 +211,13 @@ private:
     if (may_free_enough(status, asked, stream))
     {
       const source::slow_path marked{source_, "out of memory: giving up idle blocks", asked.bytes()};
-      std::unique_lock lock{recovery_, std::defer_lock};
-      if (!strict) // Its holder may be waiting.
+      std::unique_lock lock{emptying_, std::defer_lock};
+      if (acquire(lock, !strict))
       {
-        lock.lock();
+        empty_cache(!strict);
+        source_.clear_backlog(!strict);
+        static_cast<void>(bound_idle_memory());
       }
-      release_idle(!strict);
       source_.trim();
       status = ask_source(fresh, size_class, asked, stream);
     }
@@ -247,55 +263,48 @@ private:
       return false;
     }
     prepare_for_thread_exit(stream, context);
-    // Padding, or a lower limit, may have made it too large.
+    // A block with a class is about a quarter of the limit at most, unless it has padding or the limit has fallen.
     if (freed.size_class == 0 || freed.memory.bytes > cache_.limit() / 2 || context != freed.memory.home.context
         || freed.memory.home.fate() != context_fate::alive)
     {
       return false;
     }
-    while (block* const victim = cache_.evict(freed.memory.bytes, stream))
+    for (cache::eviction out; (out = cache_.evict(freed.memory.bytes, stream.id)).victim != nullptr;)
     {
-      source_.release(cache_.remove(*victim), nullptr);
+      source_.release(cache_.remove(*out.victim), out.finished ? nullptr : &stream);
     }
     return cache_.admit(freed, stream);
   }
 
-  // Gives the source the cache's blocks and has it clear its backlog: all if the caller may `wait` for the device, and
-  // otherwise those that need no wait.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void release_idle(bool wait) noexcept
+  // Gives the source the cache's blocks: all if the caller `may_wait`, and otherwise the finished ones. Any that takes
+  // a wait goes to the backlog. The caller holds `emptying_`.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void empty_cache(bool may_wait) noexcept
   {
-    empty_cache(wait);
-    source_.release_backlog(wait);
-    static_cast<void>(bound_idle_memory());
-  }
-
-  // Blocks that are busy, or whose free would wait when it may not, go to the backlog.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void empty_cache(bool wait) noexcept
-  {
-    auto [finished, busy] = cache_.drain(wait);
+    auto [finished, busy] = cache_.evict_all(may_wait);
     while (finished != nullptr)
     {
       const allocation memory = cache_.remove(*std::exchange(finished, finished->below));
-      wait || memory.from != origin::cuda_malloc ? source_.release(memory, nullptr) : source_.release_later(memory);
+      may_wait || memory.from != origin::cuda_malloc ? source_.release(memory, nullptr) : source_.defer(memory);
     }
     while (busy != nullptr)
     {
-      source_.release_later(cache_.remove(*std::exchange(busy, busy->below)));
+      source_.defer(cache_.remove(*std::exchange(busy, busy->below)));
     }
   }
 
-  // The driver's threshold bounds all of a pool's memory, so it must follow what is in use. Warm calls move blocks only
-  // within the bins' allowances, which count as idle.
+  // The driver's threshold bounds all of a pool's memory, so it is set to the retention plus the bytes in use. Warm
+  // calls change those only within the bins' allowances, so all of that counts as idle, which errs towards keeping
+  // less.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t bound_idle_memory() noexcept
   {
     cudaError_t status = cudaSuccess;
     // Looks again afterwards, in case another thread's newer figure was overwritten.
     for (std::size_t set = 0, turn = 0; status == cudaSuccess; ++turn)
     {
-      const std::size_t used      = source_.pooled.used_bytes();
-      const std::size_t idle      = cache_.granted_bytes();
+      const std::size_t ours      = source_.pooled.used_bytes();
+      const std::size_t granted   = cache_.granted_bytes();
       const std::size_t retention = retention_.load(std::memory_order_relaxed);
-      const std::size_t sum       = retention + (used > idle ? used - idle : 0);
+      const std::size_t sum       = retention + (ours > granted ? ours - granted : 0);
       const std::size_t threshold = sum < retention ? SIZE_MAX : sum;
       if (turn != 0 && threshold == set)
       {
@@ -351,7 +360,9 @@ private:
 
   cache cache_;
   source source_;
-  std::mutex recovery_; // Keeps a thread from giving up while another still holds the idle blocks.
+  // One thread at a time empties the cache or the backlog, so that no other fails for lack of memory that is on its way
+  // back. Its holder may be waiting for the device.
+  std::mutex emptying_;
 
   std::mutex control_; // Guards the next two, and lets one thread at a time change the copies after them.
   pool_settings settings_;
@@ -365,7 +376,7 @@ private:
   // Null without a handler. Its code is compiled only where one is set.
   std::atomic<outcome (*)(pool&, outcome, const request&, const stream_state*, runtime::context)> ask_handler_{nullptr};
 
-  std::atomic<unsigned long long> primary_id_{0}; // As the last miss saw it.
+  std::atomic<unsigned long long> primary_id_{0}; // Release and acquire: the cache has no block of an earlier one.
   std::atomic<std::size_t> misses_{0};
   std::atomic<std::size_t> fallbacks_{0};
 };

@@ -27,7 +27,7 @@ public:
     return pool_->source_.device;
   }
 
-  // Makes no CUDA call and takes no lock, so that stream callbacks may call it.
+  // Makes no CUDA call and takes no lock that one is made under, so that stream callbacks may call it.
   [[nodiscard]] statistics_type statistics() const noexcept
   {
     const cache& blocks                 = pool_->cache_;
@@ -72,14 +72,15 @@ public:
     source& memory = pool_->source_;
     const device_scope scope{device()};
     const source::slow_path marked{memory, "trim"};
-    const std::scoped_lock lock{pool_->recovery_};
+    const std::scoped_lock lock{pool_->emptying_};
     const std::size_t before = memory.reserved_bytes() + memory.graph_bytes();
 
-    release_all();
+    // The driver trims only what it has seen to be idle. Each step shows it more, at a higher cost.
+    empty_pool();
     memory.trim();
     if (memory.pooled.spare_bytes() != 0 || memory.graph_bytes() != 0)
     {
-      memory.release_backlog(true);
+      memory.clear_backlog(true); // For its wait.
       memory.trim();
     }
     memory.pooled.collect_finished_frees(memory.primary_context());
@@ -147,12 +148,7 @@ public:
     pool_->handler_.swap(other);
     pool_->ask_handler_.store(pool_->handler_ != nullptr ? ask_handler : nullptr, std::memory_order_relaxed);
     lock.unlock();
-    if (other == nullptr)
-    {
-      return {};
-    }
-    // Not a copy, which would part the handler from its state.
-    return [other](std::size_t bytes) { return (*static_cast<out_of_memory_handler*>(other.get()))(bytes); };
+    return other != nullptr ? *std::static_pointer_cast<out_of_memory_handler>(other) : nullptr;
   }
 
 protected:
@@ -164,9 +160,9 @@ protected:
   void release_lost(void* address, const context_stamp& home) const noexcept
   {
     const relaxed_capture_scope relaxed;
-    if (const allocation lost = pool_->cache_.remove_lost(address, home); lost.bytes != 0)
+    if (const allocation lost = pool_->cache_.remove_lost(address, home); lost.bytes != 0 && lost.from != origin::graph)
     {
-      lost.from == origin::graph ? pool_->source_.write_off(lost) : pool_->source_.release(lost, nullptr);
+      pool_->source_.release(lost, nullptr);
       static_cast<void>(pool_->bound_idle_memory());
     }
   }
@@ -174,8 +170,7 @@ protected:
   void destroy() const noexcept
   {
     const relaxed_capture_scope relaxed;
-    release_all();
-    if (pool_->source_.pending().awaits_a_graph())
+    if (!empty_pool())
     {
       pool_->source_.trim(); // The pool must stay, since the graph will call it.
       return;
@@ -203,8 +198,8 @@ private:
     relaxed_capture_scope relaxed;
   };
 
-  // Empties the cache and the backlog, and waits only if that takes a wait.
-  void release_all() const noexcept
+  // Empties the cache and the backlog, and waits only if that takes a wait. False if a graph still holds a block.
+  bool empty_pool() const noexcept // NOLINT(modernize-use-nodiscard)
   {
     source& memory = pool_->source_;
     pool_->empty_cache(true);
@@ -217,10 +212,12 @@ private:
         runtime::wait_for_stream(side);
       }
     }
+    const bool graphs_are_gone = !memory.pending().awaits_a_graph();
     if (!memory.pending().empty())
     {
-      memory.release_backlog(true);
+      memory.clear_backlog(true);
     }
+    return graphs_are_gone;
   }
 
   template <class Value>
@@ -276,7 +273,7 @@ private:
         break;
       }
       void* const reused = stream != nullptr ? of.try_reuse(*stream, asked) : nullptr;
-      result             = reused != nullptr ? outcome{reused} : of.find_block(asked, stream, context);
+      result             = reused != nullptr ? outcome{reused} : of.supply(asked, stream, context);
     }
     return result;
   }

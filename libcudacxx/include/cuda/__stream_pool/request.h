@@ -125,7 +125,7 @@ struct outcome
     case refusal::strict_exhausted:
       return "out of memory, and the pool is strict, so it does not wait for queued frees";
     case refusal::strict_backlog:
-      return "the pool is strict, and would have to wait to release blocks that were freed under capture; call trim()";
+      return "the pool is strict, and would have to wait to release blocks that no stream could free; call trim()";
     case refusal::unfit_default_resource:
       return "the device's default resource returned null, or memory that is not aligned";
     default:

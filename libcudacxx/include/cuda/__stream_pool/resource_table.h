@@ -160,7 +160,7 @@ private:
     return true;
   }
 
-  // Once nothing is set and nothing is out, warm calls take no lock again, and the router's code may be unloaded.
+  // Once nothing is set and nothing is out, warm calls share no lock again, and the router's code may be unloaded.
   void publish() noexcept
   {
     const erased_resource* live = loans_.empty() ? nullptr : loans_.begin()->second.from.get();

@@ -107,7 +107,10 @@ public:
       const bool is_node = fresh.from == origin::graph;
       const slow_path marked{*this, is_node ? "allocation node" : "allocation from the driver pool", fresh.bytes};
       status = pooled.allocate(fresh, *stream, for_cache);
-      made_nodes_.fetch_add(is_node ? 1 : 0, std::memory_order_relaxed);
+      if (is_node)
+      {
+        made_nodes_.store(true, std::memory_order_relaxed);
+      }
     }
     if (status == cudaSuccess)
     {
@@ -128,7 +131,7 @@ public:
     const bool left_to_graph = stream != nullptr && stream->capturing && freed.from != origin::graph;
     if (!left_to_graph && (try_free(freed, stream) || freed.from == origin::graph))
     {
-      return;
+      return; // If the free of a graph's own memory has failed, no later one would be in order.
     }
     context_stamp last_user;
     runtime::context context = nullptr;
@@ -138,7 +141,7 @@ public:
     {
       last_user = freed.home;
     }
-    auto* const entry = new (std::nothrow) backlog::entry{freed, last_user, freed.bytes};
+    auto* const entry = new (std::nothrow) backlog::entry{freed, last_user, /*urgent=*/true};
     if (left_to_graph)
     {
       const slow_path marked{*this, "block left to a graph", freed.bytes};
@@ -148,41 +151,40 @@ public:
     backlog_.add(entry);
   }
 
-  // For memory that only a wait for the device can free, which the caller is about to make or may not make.
-  void release_later(const allocation& busy) noexcept
+  // Leaves it to the next wait for the device, without asking for one.
+  void defer(const allocation& busy) noexcept
   {
-    backlog_.add(new (std::nothrow) backlog::entry{busy, busy.home});
+    backlog_.add(new (std::nothrow) backlog::entry{busy, busy.home, /*urgent=*/false});
   }
 
-  // The wait also completes the frees that are queued on streams. Without it, only reset contexts' memory goes.
-  CCCL_ASYNC_DETAIL_SLOW_PATH void release_backlog(bool wait) noexcept
+  // Waits for the device, which also completes the frees that are queued on streams, and then frees the backlog. A
+  // caller that may not wait frees only what a reset has finished.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void clear_backlog(bool may_wait) noexcept
   {
     backlog::entry* rest = backlog_.take_all();
-    context_stamp waited_for; // Besides the primary context.
-    bool drained = false;
-    if (wait)
+    bool waited          = false;
+    if (may_wait)
     {
       const slow_path marked{*this, "wait for the device"};
-      drained = wait_for_device(device);
+      waited = wait_for_device(device);
     }
-    while (backlog::entry* const entry = rest)
+    for (runtime::context also_waited = nullptr; rest != nullptr;)
     {
-      rest                      = entry->next;
-      const context_stamp& user = entry->last_user;
-      const context_fate fate   = user.fate();
-      bool finished             = fate == context_fate::reset;
-      if (drained && fate == context_fate::alive)
+      backlog::entry* const entry = std::exchange(rest, rest->next);
+      const runtime::context user = entry->last_user.context;
+      const context_fate fate     = entry->last_user.fate();
+      bool finished = fate == context_fate::reset && (may_wait || entry->memory.home.fate() == context_fate::reset);
+      if (waited && fate == context_fate::alive)
       {
-        finished =
-          user.context == primary_context() || user.context == waited_for.context || wait_for_context(user.context);
-        waited_for = finished ? user : waited_for;
+        finished    = user == primary_context() || user == also_waited || wait_for_context(user);
+        also_waited = finished ? user : also_waited;
       }
       if (finished && try_free(entry->memory, nullptr))
       {
         delete entry;
         continue;
       }
-      entry->urgency = wait ? 0 : entry->urgency; // Or memory that can never be freed would make every miss wait.
+      entry->urgent = entry->urgent && !may_wait; // Or memory that can never be freed would make every miss wait.
       backlog_.add(entry);
     }
   }
@@ -204,7 +206,7 @@ public:
   CCCL_ASYNC_DETAIL_SLOW_PATH void trim() const noexcept
   {
     pooled.trim();
-    if (made_nodes_.load(std::memory_order_relaxed) != 0)
+    if (made_nodes_.load(std::memory_order_relaxed))
     {
       runtime::trim_graph_memory(device);
     }
@@ -220,9 +222,8 @@ public:
   [[nodiscard]] std::size_t graph_bytes() const noexcept
   {
     std::uint64_t bytes = 0;
-    return made_nodes_.load(std::memory_order_relaxed) != 0 && runtime::graph_memory(device, bytes) == cudaSuccess
-             ? bytes
-             : 0;
+    return made_nodes_.load(std::memory_order_relaxed) && runtime::graph_memory(device, bytes) == cudaSuccess ? bytes
+                                                                                                              : 0;
   }
 
   const int device;
@@ -269,7 +270,7 @@ private:
   backlog backlog_;
   mutable std::atomic<runtime::context> primary_{nullptr}; // Its handle stays the same across resets.
   std::atomic<std::size_t> unpooled_bytes_{0};
-  std::atomic<std::size_t> made_nodes_{0};
+  std::atomic<bool> made_nodes_{false};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

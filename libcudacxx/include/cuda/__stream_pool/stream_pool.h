@@ -76,7 +76,7 @@ private:
       return reused;
     }
     const outcome result =
-      pool_->allocate_new(asked, stream, stream != nullptr ? locate_stream(*stream) : locate_primary_context());
+      pool_->allocate_cold(asked, stream, stream != nullptr ? locate_stream(*stream) : locate_primary_context());
     if (!result.ok())
     {
       throw bad_alloc{describe_failure(asked, "memory", result)};
@@ -88,7 +88,7 @@ private:
   {
     if (stream == nullptr || !pool_->try_return(*stream, address))
     {
-      pool_->take_back(address, stream);
+      pool_->deallocate_cold(address, stream);
     }
   }
 
