@@ -50,6 +50,7 @@ def pool_targets(rows: list[Row]) -> list[Target]:
 
 def scale_targets(rows: list[Row]) -> list[Target]:
     ours = {(row.call, row.size): row.microseconds["ours"] for row in rows if row.loop == "scale"}
+    warm = next(row.microseconds["ours"] for row in rows if row.loop == "host")
     beside = next(row for row in rows if row.call == "sort beside 8 GiB")
     return [
         *(
@@ -59,12 +60,13 @@ def scale_targets(rows: list[Row]) -> list[Target]:
         Target("sort beside 8 GiB of live memory, over the floor", beside.ours_over("floor"), 1.03),
         *(
             Target(
-                f"the 10,000th stream over the first, blocks of {size // 1024} KiB",
+                f"the 10,000th short-lived stream over the first, blocks of {size // 1024} KiB",
                 ours["the 10,000th stream", size] / ours["the first streams", size],
                 1.05,
             )
             for size in (1024, 65536)
         ),
+        Target("a lasting stream after those over one without them", ours["a lasting stream", 65536] / warm, 1.05),
     ]
 
 

@@ -12,6 +12,9 @@ namespace bench
 namespace
 {
 
+constexpr std::size_t replacements    = 10000; // In a sample: enough that a few blocks stay in the processor's cache.
+constexpr std::size_t calls_in_a_life = 1000;
+
 // As many blocks as the lane has keys, of 512 bytes to 64 KiB, with each doubling as likely as another.
 class population
 {
@@ -22,10 +25,7 @@ public:
       , blocks_(on.size)
   {
     fill();
-    for (std::size_t turn = 0; turn < 100000; ++turn)
-    {
-      replace_one();
-    }
+    replace(10 * replacements);
   }
 
   ~population()
@@ -36,12 +36,15 @@ public:
   population(const population&)            = delete;
   population& operator=(const population&) = delete;
 
-  void replace_one()
+  void replace(std::size_t count)
   {
-    block& oldest = blocks_[next_];
-    next_         = next_ + 1 < blocks_.size() ? next_ + 1 : 0;
-    from_->deallocate(on_, oldest.address, oldest.bytes);
-    oldest = allocate();
+    for (; count > 0; --count)
+    {
+      block& oldest = blocks_[next_];
+      next_         = next_ + 1 < blocks_.size() ? next_ + 1 : 0;
+      from_->deallocate(on_, oldest.address, oldest.bytes);
+      oldest = allocate();
+    }
   }
 
   // Shuffled, so that blocks are freed in a random order while the list is read in turn.
@@ -79,30 +82,28 @@ private:
   std::minstd_rand random_{std::random_device{}()};
 };
 
-// The time of one call, shared among the lane's keys.
+template <std::size_t Parts>
+double per(const call_type& call, std::deque<lane>& lanes)
+{
+  return lone_turn_loop(call, lanes) / Parts;
+}
+
 double per_key(const call_type& call, std::deque<lane>& lanes)
 {
   return lone_turn_loop(call, lanes) / static_cast<double>(lanes.front().size);
 }
-
-constexpr int calls_in_a_life = 1000;
 
 // Puts a new stream in the lane for as long as it takes to make its calls.
 void live_briefly(storage& from, lane& on)
 {
   cudaStream_t lasting = on.stream;
   check(cudaStreamCreateWithFlags(&on.stream, cudaStreamNonBlocking));
-  for (int call = 0; call < calls_in_a_life; ++call)
+  for (std::size_t call = 0; call < calls_in_a_life; ++call)
   {
     from.deallocate(on, from.allocate(on, on.size), on.size);
   }
   on.wait();
   check(cudaStreamDestroy(std::exchange(on.stream, lasting)));
-}
-
-double per_call_in_a_life(const call_type& call, std::deque<lane>& lanes)
-{
-  return lone_turn_loop(call, lanes) / calls_in_a_life;
 }
 
 } // namespace
@@ -116,13 +117,13 @@ void measure_many_blocks()
     lanes.emplace_back(count);
     const auto populate = [&](const char* name, std::unique_ptr<storage> from) {
       population& made = populations.emplace_back(std::move(from), lanes.front());
-      return contender{name, [&made](lane& /*on*/) { made.replace_one(); }};
+      return contender{name, [&made](lane& /*on*/) { made.replace(replacements); }};
     };
     std::vector<contender> contenders =
       on_each_release([&](const release& code) { return std::vector{populate("ours", code.new_pool(true))}; });
     contenders.push_back(populate("driver pool", make_driver_pool()));
     contenders.push_back(populate("CUB cache", make_cub_cache()));
-    measure({"scale", host_loop, "replace a block", contenders}, lanes);
+    measure({"scale", per<replacements>, "replace a block", contenders}, lanes);
 
     for (std::size_t index = 0; index < contenders.size(); ++index)
     {
@@ -154,10 +155,10 @@ void measure_passing_streams()
       });
     };
     constexpr std::chrono::milliseconds no_longer{0}; // Than the rounds take, or the first streams would be many.
-    measure({"scale", per_call_in_a_life, "the first streams", on_each_pool(0), no_longer, 51}, lanes);
+    measure({"scale", per<calls_in_a_life>, "the first streams", on_each_pool(0), no_longer, 51}, lanes);
 
     std::vector<contender> later = on_each_pool(10000);
-    measure({"scale", per_call_in_a_life, "the 10,000th stream", later, no_longer, 51}, lanes);
+    measure({"scale", per<calls_in_a_life>, "the 10,000th stream", later, no_longer, 51}, lanes);
 
     for (std::size_t index = 0; index < later.size(); ++index)
     {
@@ -165,7 +166,7 @@ void measure_passing_streams()
         pool.deallocate(on, pool.allocate(on, on.size), on.size);
       };
     }
-    measure({"scale", host_loop, "a lasting stream after those", later, std::chrono::milliseconds{200}}, lanes);
+    measure({"scale", host_loop, "a lasting stream", later, std::chrono::milliseconds{200}}, lanes);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cuda/__cccl_async/spin_lock.h>
 #include <cuda/__stream_pool/record_table.h>
 #include <cuda/__stream_pool/request.h>
+#include <cuda/std/bit>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
@@ -14,11 +15,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // Size classes step by 512 bytes up to 4 KiB, and by four to each doubling from there. The first is 1.
 [[nodiscard]] constexpr unsigned size_class_of(std::size_t bytes) noexcept
 {
-  unsigned doublings = 0;
-  while ((std::size_t{4096} << doublings) < bytes)
-  {
-    ++doublings;
-  }
+  const auto doublings = static_cast<unsigned>(::cuda::std::bit_width((bytes - 1) >> 12U));
   return (4 * doublings) + static_cast<unsigned>((bytes - 1) >> (9 + doublings)) + 1;
 }
 
@@ -32,6 +29,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // has taken it from either.
 struct block : record
 {
+  record* last_bin         = nullptr; // Likely the next too, which spares a search.
   block* below             = nullptr; // In its bin.
   unsigned char size_class = 0; // 0 if it is never to be cached.
   std::atomic<bool> in_use{false}; // Relaxed: it only tells a second free from the first.
@@ -40,6 +38,11 @@ struct block : record
   [[nodiscard]] void* address() const noexcept
   {
     return reinterpret_cast<void*>(key.load(std::memory_order_relaxed)); // NOLINT(performance-no-int-to-ptr)
+  }
+
+  [[nodiscard]] bool is_aligned(std::size_t alignment) const noexcept
+  {
+    return (key.load(std::memory_order_relaxed) & (alignment - 1)) == 0;
   }
 };
 
@@ -52,6 +55,7 @@ struct block : record
 // until the pool empties its cache and waits for the device, in a trim or when memory runs out.
 struct alignas(64) bin : record
 {
+  // By the stream's id: a destroyed stream's handle comes back at once, while its work may still run.
   [[nodiscard]] static std::uint64_t key_of(unsigned long long stream_id, unsigned size_class) noexcept
   {
     return (stream_id << 8U) | size_class;
@@ -80,7 +84,7 @@ struct alignas(64) bin : record
   // The block may still be in use by work on the bin's stream. Null unless the top block has the alignment.
   [[nodiscard]] block* pop(std::size_t alignment) noexcept
   {
-    if (top_ == nullptr || aligned_up(top_->address(), alignment) != top_->address())
+    if (top_ == nullptr || !top_->is_aligned(alignment))
     {
       return nullptr;
     }
@@ -124,8 +128,8 @@ struct alignas(64) bin : record
     {
       skipped += (*link)->memory.bytes;
     }
-    const bool finished = *link != nullptr && aligned_up((*link)->address(), alignment) == (*link)->address()
-                          && home_.fate() == context_fate::alive && runtime::query_event(fence_) == cudaSuccess;
+    const bool finished = *link != nullptr && (*link)->is_aligned(alignment) && home_.fate() == context_fate::alive
+                          && runtime::query_event(fence_) == cudaSuccess;
     return finished ? unlink(*link) : nullptr;
   }
 

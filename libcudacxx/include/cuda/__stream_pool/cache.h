@@ -40,9 +40,11 @@ public:
   // The warm allocation: the smallest suitable block that the stream has freed, or null. It locks only its own bins.
   [[nodiscard]] void* take(unsigned long long stream_id, std::size_t bytes, std::size_t alignment) noexcept
   {
-    for (unsigned size_class = class_for(bytes); size_class != 0 && suits(size_class, bytes); ++size_class)
+    for (unsigned size_class = class_for(bytes); size_class != 0;
+         size_class          = suits(size_class + 1, bytes) ? size_class + 1 : 0)
     {
-      const auto [own, lock] = lock_bin(stream_id, size_class);
+      const std::uint64_t key = bin::key_of(stream_id, size_class);
+      const auto [own, lock]  = lock_bin(bins_.find(key), key);
       if (block* const reused = own != nullptr ? own->pop(alignment) : nullptr)
       {
         own->count_hit();
@@ -56,7 +58,12 @@ public:
   // The warm free, into a bin that has the allowance. If false, the caller still holds the block.
   [[nodiscard]] bool put(block& freed, const stream_state& stream) noexcept
   {
-    const auto [own, lock] = lock_bin(stream.id, freed.size_class);
+    const std::uint64_t key = bin::key_of(stream.id, freed.size_class);
+    if (freed.last_bin == nullptr || freed.last_bin->key.load(std::memory_order_relaxed) != key)
+    {
+      freed.last_bin = bins_.find(key);
+    }
+    const auto [own, lock] = lock_bin(freed.last_bin, key);
     if (own == nullptr || !own->push(freed, stream.handle))
     {
       return false;
@@ -127,11 +134,8 @@ public:
   // and the stream are both of the primary context as it is now.
   [[nodiscard]] bool admit(block& freed, const stream_state& stream) noexcept
   {
-    if (!add_bin(bin::key_of(stream.id, freed.size_class)))
-    {
-      return false;
-    }
-    const auto [own, lock] = lock_bin(stream.id, freed.size_class);
+    const std::uint64_t key = bin::key_of(stream.id, freed.size_class);
+    const auto [own, lock]  = lock_bin(find_or_add_bin(key), key);
     if (own == nullptr || !try_add(granted_bytes_, freed.memory.bytes, limit()))
     {
       return false;
@@ -273,30 +277,28 @@ private:
     return static_cast<bin*>(each.younger.load(std::memory_order_acquire));
   }
 
-  // Keyed by the stream's id: a destroyed stream's handle comes back at once, while its work may still run.
-  [[nodiscard]] locked_bin lock_bin(unsigned long long stream_id, unsigned size_class) const noexcept
+  // Has no bin if none was found, or its record has gone to another key since.
+  [[nodiscard]] static locked_bin lock_bin(record* found, std::uint64_t key) noexcept
   {
-    const std::uint64_t key = bin::key_of(stream_id, size_class);
-    auto* const found       = static_cast<bin*>(bins_.find(key));
     if (found == nullptr)
     {
       return {};
     }
-    std::unique_lock lock{found->mutex};
-    return {found->key.load(std::memory_order_relaxed) == key ? found : nullptr, std::move(lock)};
+    auto* const candidate = static_cast<bin*>(found);
+    std::unique_lock lock{candidate->mutex};
+    return {found->key.load(std::memory_order_relaxed) == key ? candidate : nullptr, std::move(lock)};
   }
 
-  // False if there is no such bin, and can be none.
-  bool add_bin(std::uint64_t key) noexcept
+  // Null if there can be no more bins.
+  record* find_or_add_bin(std::uint64_t key) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    if (bins_.find(key) != nullptr)
+    record* found = bins_.find(key);
+    if (found == nullptr && read(plain_bins_) < most_bins && (found = bins_.add<bin>(key)) != nullptr)
     {
-      return true;
+      plain_bins_.fetch_add(1, std::memory_order_relaxed);
     }
-    const bool added = read(plain_bins_) < most_bins && bins_.add<bin>(key) != nullptr;
-    plain_bins_.fetch_add(added ? 1 : 0, std::memory_order_relaxed);
-    return added;
+    return found;
   }
 
   [[nodiscard]] bool has_room(std::size_t bytes) const noexcept
@@ -318,11 +320,12 @@ private:
   CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id,
                                              const request* wanted) noexcept
   {
-    int busy_left          = 8; // Each costs a driver call.
-    int rounds_left        = 2; // The first may only clear the marks.
-    std::size_t looks_left = wanted != nullptr ? 1024 : SIZE_MAX; // There may be no block that suits.
+    int busy_left           = 8; // Each costs a driver call.
+    int rounds_left         = 2; // The first may only clear the marks.
+    std::size_t looks_left  = wanted != nullptr ? 1024 : SIZE_MAX; // There may be no block that suits.
+    std::atomic<bin*>& hand = wanted != nullptr ? hand_over_hand_ : eviction_hand_;
     eviction found;
-    for (bin* next = hand_.load(std::memory_order_acquire);
+    for (bin* next = hand.load(std::memory_order_acquire);
          found.victim == nullptr && !has_room(bytes) && busy_left > 0 && looks_left > 0; --looks_left)
     {
       bin* const at = next == nullptr && rounds_left-- > 0 ? first_bin() : next;
@@ -330,11 +333,11 @@ private:
       {
         break;
       }
-      const std::unique_lock lock{at->mutex, std::try_to_lock};
       const std::uint64_t key   = at->key.load(std::memory_order_relaxed);
       const unsigned size_class = bin::size_class_in(key);
-      if (lock && key != 0 && (wanted == nullptr || suits(size_class, wanted->bytes()))
-          && !std::exchange(at->recently_used, false))
+      std::unique_lock lock{at->mutex, std::defer_lock};
+      if (key != 0 && (wanted == nullptr || suits(size_class, wanted->bytes())) && lock.try_lock()
+          && at->key.load(std::memory_order_relaxed) == key && !std::exchange(at->recently_used, false))
       {
         found.finished = wanted != nullptr || key != bin::key_of(stream_id, size_class);
         found.victim   = found.finished ? at->pop_finished(wanted != nullptr ? wanted->alignment : 1) : at->pop(1);
@@ -342,7 +345,7 @@ private:
         shrink(*at);
       }
       next = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
-      hand_.store(next, std::memory_order_release);
+      hand.store(next, std::memory_order_release);
     }
     return found;
   }
@@ -365,15 +368,15 @@ private:
   }
 
   // Nothing tells us when a stream is destroyed, so any unfenced block may end up stranded. They get a quarter of the
-  // limit, and a bin must record `least_fences / (1 - the share of that which is granted)` fences for each. So streams
-  // that come and go price themselves out, and leave the rest to any that lives longer.
+  // limit. Once half of that is granted, the fences that a bin must record first double as the rest halves. So streams
+  // that come and go price themselves out, and leave room for any that lives longer.
   CCCL_ASYNC_DETAIL_SLOW_PATH void try_raise_unfenced_allowance(bin& locked, std::size_t bytes) noexcept
   {
     constexpr std::size_t largest = std::size_t{4} << 20U; // A call that needs more does not notice a fence.
     constexpr std::size_t least   = 2048; // For the bin's own cost on the host.
     const std::size_t more        = bytes > least ? bytes : least;
     const std::size_t budget      = limit() / 4;
-    const std::size_t affordable  = budget - (budget / locked.fences_recorded * (least_fences - 1));
+    const std::size_t affordable  = budget - (budget / locked.fences_recorded * (least_fences / 2));
     if (bytes <= largest && read(unfenced_granted_) < affordable && try_add(unfenced_granted_, more, budget))
     {
       plain_bins_.fetch_sub(locked.unfenced_allowance == 0 ? 1 : 0, std::memory_order_relaxed);
@@ -395,7 +398,11 @@ private:
   counter granted_bytes_{0}; // The sum of the bins' allowances, which the limit bounds.
   counter unfenced_granted_{0}; // The sum of their unfenced allowances.
   counter plain_bins_{0}; // Those with no unfenced allowance, which `most_bins` bounds.
-  std::atomic<bin*> hand_{nullptr}; // Evictors that race only look at a bin twice. Release and acquire pass it on.
+
+  // Where the last sweeps ended. They differ, or searches for one size would carry eviction past the other sizes.
+  // Sweeps that race only look at a bin twice. Release and acquire pass the bin on.
+  std::atomic<bin*> eviction_hand_{nullptr};
+  std::atomic<bin*> hand_over_hand_{nullptr};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -16,14 +16,6 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// Picks one of 2^bits buckets. Two rounds, since one leaves patterns in keys that step evenly, as ids and addresses do.
-[[nodiscard]] inline std::size_t bucket_of(std::uint64_t key, unsigned bits) noexcept
-{
-  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15ULL;
-  key *= golden_ratio;
-  return static_cast<std::size_t>(((key ^ (key >> 32U)) * golden_ratio) >> (64U - bits));
-}
-
 // Readers follow these links while a writer changes them, so stores release and loads acquire.
 struct record
 {
@@ -60,16 +52,13 @@ public:
       const unsigned version   = version_.load(std::memory_order_acquire);
       const buckets* const now = buckets_.load(std::memory_order_acquire);
       record* found            = now != nullptr ? now->head_of(key).load(std::memory_order_acquire) : nullptr;
-      for (std::uint64_t seen = key; found != nullptr && seen != 0; found = found->next.load(std::memory_order_acquire))
+      while (found != nullptr && found->key.load(std::memory_order_acquire) != key)
       {
-        if (seen = found->key.load(std::memory_order_acquire); seen == key)
-        {
-          return found;
-        }
+        found = found->next.load(std::memory_order_acquire);
       }
-      if (version % 2 == 0 && version_.load(std::memory_order_relaxed) == version)
+      if (found != nullptr || (version % 2 == 0 && version_.load(std::memory_order_relaxed) == version))
       {
-        return nullptr;
+        return found;
       }
     }
   }
@@ -123,7 +112,7 @@ private:
 
     [[nodiscard]] std::atomic<record*>& head_of(std::uint64_t key) const noexcept
     {
-      return heads[bucket_of(key, bits)];
+      return heads[(key * 0x9E3779B97F4A7C15ULL) >> (64U - bits)]; // The golden ratio spreads keys that step evenly.
     }
 
     void link(record& added) const noexcept
