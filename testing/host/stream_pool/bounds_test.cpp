@@ -14,6 +14,7 @@ TEST_ON_EITHER_DEVICE(Bounds);
 
 TEST_P(Bounds, TrimGivesBackBusyBlocksAndQueuedFreesOfDestroyedStreams)
 {
+  const std::size_t events_before = gpu.events.size();
   fill_cache(pool);
   for (unsigned call = 0; call < 2 * cccl_async::cache::least_fences; ++call)
   {
@@ -27,6 +28,7 @@ TEST_P(Bounds, TrimGivesBackBusyBlocksAndQueuedFreesOfDestroyedStreams)
   EXPECT_EQ(pool.trim(), reserved);
   EXPECT_EQ(pool.reserved_bytes(), 0);
   EXPECT_EQ(device.used_bytes, 0);
+  EXPECT_EQ(gpu.events.size(), events_before);
 }
 
 TEST_P(Bounds, TrimLeavesLiveBlocksAlone)

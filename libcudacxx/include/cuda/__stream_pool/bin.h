@@ -145,11 +145,11 @@ struct alignas(64) bin : record
     return home_.fate() == context_fate::reset;
   }
 
-  void destroy_fence() noexcept
+  void drop_fence_if_empty() noexcept
   {
-    if (fence_ != nullptr && home_.fate() == context_fate::alive)
+    if (top_ == nullptr && fence_ != nullptr && home_.fate() == context_fate::alive)
     {
-      runtime::destroy_event(fence_);
+      runtime::destroy_event(std::exchange(fence_, nullptr));
     }
   }
 

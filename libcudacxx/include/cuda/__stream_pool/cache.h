@@ -24,12 +24,9 @@ public:
 
   cache() = default;
 
+  // `evict_all` must have come first, for the fences.
   ~cache()
   {
-    for (bin* each = first_bin(); each != nullptr; each = after(*each))
-    {
-      each->destroy_fence();
-    }
     bins_.delete_records<bin>();
     blocks_.delete_records<block>();
   }
@@ -130,7 +127,7 @@ public:
     return is_lost ? erase(*lost) : allocation{};
   }
 
-  // The cold free: raises the allowance of the stream's bin, if the bound has room, and puts the block there. The block
+  // The cold free: raises the allowance of the stream's bin, if the limit has room, and puts the block there. The block
   // and the stream are both of the primary context as it is now.
   [[nodiscard]] bool admit(block& freed, const stream_state& stream) noexcept
   {
@@ -197,6 +194,7 @@ public:
         rest->below = std::exchange(was_reset ? out.finished : out.busy, rest);
       }
       shrink(*each);
+      each->drop_fence_if_empty();
     }
     return out;
   }
