@@ -222,9 +222,10 @@ public:
   int open_captures         = 0;
   std::size_t event_records = 0;
   std::vector<std::pair<cudaHostFn_t, void*>> late_callbacks;
-  // Of an event. They run without the mutex.
+  // Before an event's query or record, and a wait through cudaFree. They run without the mutex.
   std::function<void()> before_query;
   std::function<void()> before_record;
+  std::function<void()> before_free;
 
 private:
   void complete_frees(const clock& seen);

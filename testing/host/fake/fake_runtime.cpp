@@ -483,6 +483,10 @@ cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept
 
 cudaError_t free_sync(void* address) noexcept
 {
+  if (const auto& hook = gpu::instance().before_free)
+  {
+    hook();
+  }
   return call_unsafe_in_capture([&](gpu& model) {
     const fake::allocation* const freed = allocation_at(model, address);
     if (freed == nullptr)

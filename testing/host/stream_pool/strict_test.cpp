@@ -79,6 +79,25 @@ TEST_F(Strict, RefusalDoesNotWaitForAFreeThatAFullStreamHoldsUp)
   EXPECT_THAT(call.get(), HasSubstr("the pool is strict"));
 }
 
+TEST_F(Strict, FirstAllocationAfterAResetDoesNotWaitForAnotherThreadsTrim)
+{
+  use_once(pool, stream, 100 * mib);
+  gpu.reset(device);
+  cudaStream_t fresh = new_stream();
+  std::future<void*> call;
+  auto finished   = std::future_status::deferred;
+  gpu.before_free = [&] {
+    if (!call.valid())
+    {
+      call     = std::async(std::launch::async, [&] { return use_once(pool, fresh, kib); });
+      finished = call.wait_for(std::chrono::seconds{10});
+    }
+  };
+  pool.trim();
+  gpu.before_free = nullptr;
+  EXPECT_EQ(finished, std::future_status::ready);
+}
+
 TEST_F(Strict, SynchronousAllocationMayWait)
 {
   use_once(pool, new_stream(), device_bytes);

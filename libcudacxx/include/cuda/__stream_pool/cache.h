@@ -283,7 +283,15 @@ private:
       return {};
     }
     auto* const candidate = static_cast<bin*>(found);
-    std::unique_lock lock{candidate->mutex};
+    std::unique_lock lock{candidate->mutex, std::defer_lock};
+    while (!lock.try_lock())
+    {
+      if (found->key.load(std::memory_order_relaxed) != key)
+      {
+        return {}; // Its new stream may hold the lock for long.
+      }
+      std::this_thread::yield();
+    }
     return {found->key.load(std::memory_order_relaxed) == key ? candidate : nullptr, std::move(lock)};
   }
 

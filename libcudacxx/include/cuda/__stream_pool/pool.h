@@ -182,18 +182,34 @@ private:
   {
     const runtime::context primary = source_.primary_context();
     const unsigned long long id    = home.context == primary ? home.id : context_stamp::of(primary).id;
-    if (id != primary_id_.load(std::memory_order_acquire) || (!strict && backlog_is_overdue()))
+    for (; id != primary_id_.load(std::memory_order_acquire); std::this_thread::yield())
+    {
+      // The lock's holder may be waiting for the device, but has then done this first.
+      if (const std::unique_lock lock{emptying_, std::try_to_lock})
+      {
+        release_if_reset(id);
+        break;
+      }
+    }
+    if (!strict && backlog_is_overdue())
     {
       const std::scoped_lock lock{emptying_};
-      if (id != primary_id_.load(std::memory_order_relaxed))
-      {
-        empty_cache(false);
-        primary_id_.store(id, std::memory_order_release);
-      }
-      source_.clear_backlog(!strict && backlog_is_overdue());
+      source_.clear_backlog(backlog_is_overdue()); // Unless the last holder has.
       static_cast<void>(bound_idle_memory());
     }
     return !strict || !backlog_is_overdue();
+  }
+
+  // Does not wait. `id` is that of the primary context now. The caller holds `emptying_`.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_if_reset(unsigned long long id) noexcept
+  {
+    if (id != primary_id_.load(std::memory_order_relaxed))
+    {
+      empty_cache(false);
+      source_.clear_backlog(false);
+      static_cast<void>(bound_idle_memory());
+      primary_id_.store(id, std::memory_order_release);
+    }
   }
 
   [[nodiscard]] bool backlog_is_overdue() const noexcept
@@ -361,7 +377,7 @@ private:
   cache cache_;
   source source_;
   // One thread at a time empties the cache or the backlog, so that no other fails for lack of memory that is on its way
-  // back. Its holder may be waiting for the device.
+  // back. Its holder may be waiting for the device, so a strict allocation goes on without it.
   std::mutex emptying_;
 
   std::mutex control_; // Guards the next two, and lets one thread at a time change the copies after them.

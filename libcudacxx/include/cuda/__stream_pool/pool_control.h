@@ -75,6 +75,7 @@ public:
     const std::scoped_lock lock{pool_->emptying_};
     const std::size_t before = memory.reserved_bytes() + memory.graph_bytes();
 
+    pool_->release_if_reset(context_stamp::of(memory.primary_context()).id);
     // The driver trims only what it has seen to be idle. Each step shows it more, at a higher cost.
     empty_pool();
     memory.trim();
