@@ -95,7 +95,7 @@ public:
     {
       lost = erase(*earlier);
     }
-    block* const added = blocks_.add<block>(reinterpret_cast<std::uintptr_t>(address));
+    auto* const added = blocks_.add<block>(reinterpret_cast<std::uintptr_t>(address));
     if (added == nullptr)
     {
       return false;
@@ -300,9 +300,10 @@ private:
   {
     const std::scoped_lock lock{mutex_};
     record* found = bins_.find(key);
-    if (found == nullptr && read(plain_bins_) < most_bins && (found = bins_.add<bin>(key)) != nullptr)
+    if (found == nullptr && read(plain_bins_) < most_bins)
     {
-      plain_bins_.fetch_add(1, std::memory_order_relaxed);
+      found = bins_.add<bin>(key);
+      plain_bins_.fetch_add(found != nullptr ? 1 : 0, std::memory_order_relaxed);
     }
     return found;
   }
@@ -321,8 +322,8 @@ private:
     return held.memory;
   }
 
-  // Goes round the bins like a clock's hand, until the limit has room for `bytes` more or a victim turns up. It passes
-  // over a bin that is locked, or was used since the last round. If `wanted` is given, only a block that suits will do.
+  // Goes round the bins like a clock's hand, until the limit has room for `bytes` more or a victim turns up. If
+  // `wanted` is given, only a finished block that suits will do.
   CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id,
                                              const request* wanted) noexcept
   {
@@ -339,21 +340,32 @@ private:
       {
         break;
       }
-      const std::uint64_t key   = at->key.load(std::memory_order_relaxed);
-      const unsigned size_class = bin::size_class_in(key);
-      std::unique_lock lock{at->mutex, std::defer_lock};
-      if (key != 0 && (wanted == nullptr || suits(size_class, wanted->bytes())) && lock.try_lock()
-          && at->key.load(std::memory_order_relaxed) == key && !std::exchange(at->recently_used, false))
-      {
-        found.finished = wanted != nullptr || key != bin::key_of(stream_id, size_class);
-        found.victim   = found.finished ? at->pop_finished(wanted != nullptr ? wanted->alignment : 1) : at->pop(1);
-        busy_left -= found.victim == nullptr && at->has_fenced_blocks() ? 1 : 0;
-        shrink(*at);
-      }
-      next = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
+      found = look_at(*at, stream_id, wanted, busy_left);
+      next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
       hand.store(next, std::memory_order_release);
     }
     return found;
+  }
+
+  // Passes over a bin that is locked, or was used since the last look.
+  eviction look_at(bin& at, unsigned long long stream_id, const request* wanted, int& busy_left) noexcept
+  {
+    const std::uint64_t key   = at.key.load(std::memory_order_relaxed);
+    const unsigned size_class = bin::size_class_in(key);
+    if (key == 0 || (wanted != nullptr && !suits(size_class, wanted->bytes())))
+    {
+      return {};
+    }
+    const std::unique_lock lock{at.mutex, std::try_to_lock};
+    if (!lock || at.key.load(std::memory_order_relaxed) != key || std::exchange(at.recently_used, false))
+    {
+      return {};
+    }
+    const bool in_own_order = wanted == nullptr && key == bin::key_of(stream_id, size_class);
+    block* const victim     = in_own_order ? at.pop(1) : at.pop_finished(wanted != nullptr ? wanted->alignment : 1);
+    busy_left -= victim == nullptr && at.has_fenced_blocks() ? 1 : 0;
+    shrink(at);
+    return {victim, !in_own_order};
   }
 
   // Takes back the allowance that a locked bin is not using, and removes the bin if it is empty.

@@ -180,8 +180,8 @@ private:
   // Releases what a reset has left, and a backlog that has outgrown the cache. False if that takes a forbidden wait.
   bool catch_up(const context_stamp& home, bool strict) noexcept
   {
-    const runtime::context primary = source_.primary_context();
-    const unsigned long long id    = home.context == primary ? home.id : context_stamp::of(primary).id;
+    runtime::context primary    = source_.primary_context();
+    const unsigned long long id = home.context == primary ? home.id : context_stamp::of(primary).id;
     for (; id != primary_id_.load(std::memory_order_acquire); std::this_thread::yield())
     {
       // The lock's holder may be waiting for the device, but has then done this first.
@@ -364,7 +364,7 @@ private:
     const relaxed_capture_scope relaxed;
     refused.device         = source_.device;
     refused.reserved_bytes = source_.reserved_bytes();
-    if (const runtime::context primary = source_.primary_context())
+    if (runtime::context primary = source_.primary_context())
     {
       const context_scope scope{primary};
       if (scope.status() != cudaSuccess || runtime::free_memory(refused.free_bytes) != cudaSuccess)

@@ -83,7 +83,7 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t find_home(const stream_state* stream, runtime::context context,
                                                                   context_stamp& home) const noexcept
   {
-    const runtime::context primary = primary_context();
+    runtime::context primary = primary_context();
     const bool is_green =
       context != primary && primary != nullptr && stream != nullptr && runtime::is_green(stream->handle);
     home.context = is_green ? primary : context;
@@ -171,7 +171,7 @@ public:
     for (runtime::context also_waited = nullptr; rest != nullptr;)
     {
       backlog::entry* const entry = std::exchange(rest, rest->next);
-      const runtime::context user = entry->last_user.context;
+      runtime::context user       = entry->last_user.context;
       const context_fate fate     = entry->last_user.fate();
       bool finished = fate == context_fate::reset && (may_wait || entry->memory.home.fate() == context_fate::reset);
       if (waited && fate == context_fate::alive)
