@@ -108,7 +108,7 @@ void leave_to_a_graph(cuda::mr::stream_pool_ref pool, cudaStream_t stream, std::
 TEST_F(Bounds, TrimGivesBackABlockThatADestroyedGraphFreed)
 {
   cuda::mr::stream_pool pool{0};
-  for (int turn = 0; turn < (under_a_tool() ? 1 : 100); ++turn)
+  for (int turn = 0; turn < 100; ++turn)
   {
     leave_to_a_graph(pool, stream, 100 * mib);
     pool.trim();

@@ -177,8 +177,11 @@ private:
 template <class T>
 [[nodiscard]] T read_after(cudaStream_t stream, const device_home& home, const T* on_device, const char* action)
 {
-  home.require_alive(action);
-  if (stream == nullptr)
+  runtime::context callers = nullptr;
+  runtime::current_context(callers);
+  // Made first, since compute-sanitizer does not count a wait for streams that are made after it.
+  const private_stream reader{home, action};
+  if (const context_scope scope{callers}; stream == nullptr) // A default stream is that of the caller's context.
   {
     static_cast<void>(home.wait()); // If a kernel has failed, the copy says how.
   }
@@ -191,11 +194,10 @@ template <class T>
                                  .data()};
     }
     home.note_context_of(stream);
-    const relaxed_capture_scope relaxed;
     require_success(runtime::wait_for_stream(stream), action);
   }
   T value{};
-  private_stream{home, action}.copy(&value, on_device); // Only now: a default stream is that of the caller's context.
+  reader.copy(&value, on_device);
   return value;
 }
 
