@@ -160,6 +160,25 @@ TEST_P(Scale, HotBinOfABusyStreamDoesNotKeepTheWholeCache)
   EXPECT_EQ(pool.statistics().misses, batch.size() + 1);
 }
 
+TEST(Fallback, FindsAnotherStreamsFinishedBlockAmongThousandsOfBins)
+{
+  fake::gpu& gpu       = fake::gpu::instance();
+  fake::device& device = gpu.add_device(device_bytes, false);
+  const cuda::mr::stream_pool pool{device.number};
+  const auto come_and_go = [&](int streams, std::size_t bytes) {
+    for (int made = 0; made < streams; ++made)
+    {
+      cudaStream_t passing = gpu.add_stream(*device.primary);
+      pool.deallocate(passing, pool.allocate(passing, bytes), bytes);
+      fake::gpu::destroy_stream(passing);
+    }
+  };
+  come_and_go(3000, 512);
+  come_and_go(100, largest_cached);
+  EXPECT_EQ(pool.statistics().fallbacks, 3002);
+  EXPECT_EQ(device.waits, 0);
+}
+
 using Retention = FakeDeviceTest;
 
 TEST_F(Retention, CountsIdleBytesAndNotLiveOnes)

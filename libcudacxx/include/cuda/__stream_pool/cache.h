@@ -151,14 +151,14 @@ public:
   // For a cold free, until there is no victim: the limit then has room for `bytes` more, or the rest is busy.
   [[nodiscard]] eviction evict(std::size_t bytes, unsigned long long stream_id) noexcept
   {
-    return sweep(bytes, stream_id, nullptr);
+    return sweep(bytes, stream_id, nullptr, SIZE_MAX);
   }
 
   // For a miss. A new block would only push an old one out of a full cache, so a finished one that suits serves
-  // instead. Null if the cache has room for a new one, or none is found.
-  [[nodiscard]] block* hand_over(const request& asked) noexcept
+  // instead. Null if the cache has room for a new one, or none is found in `most_looks` bins.
+  [[nodiscard]] block* hand_over(const request& asked, std::size_t most_looks) noexcept
   {
-    block* const reused = sweep(bytes_in(size_class_of(asked.bytes())), 0, &asked).victim;
+    block* const reused = sweep(bytes_in(size_class_of(asked.bytes())), 0, &asked, most_looks).victim;
     if (reused != nullptr)
     {
       reused->in_use.store(true, std::memory_order_relaxed);
@@ -324,12 +324,11 @@ private:
 
   // Goes round the bins like a clock's hand, until the limit has room for `bytes` more or a victim turns up. If
   // `wanted` is given, only a finished block that suits will do.
-  CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id,
-                                             const request* wanted) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id, const request* wanted,
+                                             std::size_t looks_left) noexcept
   {
     int busy_left           = 8; // Each costs a driver call.
     int rounds_left         = 2; // The first may only clear the marks.
-    std::size_t looks_left  = wanted != nullptr ? 1024 : SIZE_MAX; // There may be no block that suits.
     std::atomic<bin*>& hand = wanted != nullptr ? hand_over_hand_ : eviction_hand_;
     eviction found;
     for (bin* next = hand.load(std::memory_order_acquire);
