@@ -108,10 +108,12 @@ TEST_F(Owners, LeaveNothingInUseAfterAReset)
 TEST_F(Owners, FromBeforeAResetDoNotFreeTheHeirOfTheirAddress)
 {
   const cccl_async::context_stamp old = {device.primary, device.primary->id - 1};
-  for (void* const address : {pool.allocate_sync(kib), pool.allocate(stream, kib)})
+  for (const bool synchronous : {true, false})
   {
+    void* const address = synchronous ? pool.allocate_sync(kib) : pool.allocate(stream, kib);
     deallocate_after_reset(pool, address, old);
     EXPECT_EQ(gpu.describe(address).owner, &device);
+    EXPECT_EQ(pool.statistics().in_use_bytes, kib);
     pool.deallocate_sync(address, kib);
   }
 }

@@ -43,14 +43,14 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
 
 #elif defined(UNIT)
 
-#  include <cuda/__cccl_async/runtime.h>
+#  include <cuda/__stream_pool/source.h>
 
 void first();
 
 void UNIT()
 {
-  cccl_async::runtime::mark_range(__func__);
-  cccl_async::runtime::mark_range(nullptr);
+  const cccl_async::source memory{0, 0, nullptr};
+  const cccl_async::source::slow_path marked{memory, __func__};
 }
 
 #  ifdef MAIN
