@@ -3,7 +3,7 @@
 #include "fake_device_test.h"
 #include "support/threads.h"
 
-#include <cuda/__cccl_async/pinned_slot.h>
+#include <cuda/__stream_pool/pinned_slot.h>
 
 #include <cstring>
 

@@ -46,6 +46,28 @@ private:
 
 CCCL_ASYNC_DETAIL_PROCESS_WIDE inline per_device<pool> default_pools;
 
+// Marks a thread as inside code of the user's, which may call the pool again.
+class inside_scope
+{
+public:
+  explicit inside_scope(bool& inside) noexcept
+      : inside_(inside)
+      , outer_(std::exchange(inside, true))
+  {}
+
+  ~inside_scope()
+  {
+    inside_ = outer_;
+  }
+
+  inside_scope(const inside_scope&)            = delete;
+  inside_scope& operator=(const inside_scope&) = delete;
+
+private:
+  bool& inside_;
+  bool outer_;
+};
+
 // Takes the calls of devices that the user has given another resource. Its code is compiled only where that is done.
 struct resource_router
 {

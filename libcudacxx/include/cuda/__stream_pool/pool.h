@@ -206,9 +206,7 @@ private:
   {
     if (id != primary_id_.load(std::memory_order_relaxed))
     {
-      empty_cache(false);
-      source_.clear_backlog(false);
-      static_cast<void>(bound_idle_memory());
+      release_idle(false);
       primary_id_.store(id, std::memory_order_release);
     }
   }
@@ -231,9 +229,7 @@ private:
       std::unique_lock lock{emptying_, std::defer_lock};
       if (acquire(lock, !strict))
       {
-        empty_cache(!strict);
-        source_.clear_backlog(!strict);
-        static_cast<void>(bound_idle_memory());
+        release_idle(!strict);
       }
       source_.trim();
       status = ask_source(fresh, size_class, asked, stream);
@@ -291,6 +287,15 @@ private:
       source_.release(cache_.remove(*out.victim), out.finished ? nullptr : &stream);
     }
     return cache_.admit(freed, stream);
+  }
+
+  // Gives the driver all of the cache and the backlog, or unless the caller `may_wait` what needs no wait. The caller
+  // holds `emptying_`.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_idle(bool may_wait) noexcept
+  {
+    empty_cache(may_wait);
+    source_.clear_backlog(may_wait);
+    static_cast<void>(bound_idle_memory());
   }
 
   // Gives the source the cache's blocks: all if the caller `may_wait`, and otherwise the finished ones. Any that takes

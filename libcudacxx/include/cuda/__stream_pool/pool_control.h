@@ -263,8 +263,7 @@ private:
     {
       return result;
     }
-    inside_handler() = true;
-    const std::unique_ptr<bool, void (*)(bool*)> on_exit{&inside_handler(), [](bool* inside) { *inside = false; }};
+    const inside_scope inside{inside_handler()};
     const relaxed_capture_scope relaxed;
     for (int tries = 0; tries < most_tries && of.may_free_enough(result.status, asked, stream); ++tries)
     {

@@ -58,30 +58,11 @@ private:
   };
 
   // A resource may itself call Thrust, or sit on stream_allocator. Those calls go to the pool, or they would never end.
-  class inside_resource
+  CCCL_ASYNC_DETAIL_PROCESS_WIDE static bool& inside_resource() noexcept
   {
-  public:
-    inside_resource() noexcept
-        : outer_(std::exchange(now(), true))
-    {}
-
-    ~inside_resource()
-    {
-      now() = outer_;
-    }
-
-    inside_resource(const inside_resource&)            = delete;
-    inside_resource& operator=(const inside_resource&) = delete;
-
-    CCCL_ASYNC_DETAIL_PROCESS_WIDE static bool& now() noexcept
-    {
-      static thread_local bool inside = false;
-      return inside;
-    }
-
-  private:
-    bool outer_;
-  };
+    static thread_local bool inside = false;
+    return inside;
+  }
 
   // Never destroyed, so that static destructors can free, and no resource makes a CUDA call at exit.
   CCCL_ASYNC_DETAIL_PROCESS_WIDE static resource_table& instance() noexcept
@@ -108,7 +89,7 @@ private:
   // Bad requests and streams are left to the pool, which has the words for them.
   static bool allocate(const stream_state& stream, const request& asked, outcome& result)
   {
-    if (inside_resource::now() || asked.count == 0 || asked.flaw() != refusal::none)
+    if (inside_resource() || asked.count == 0 || asked.flaw() != refusal::none)
     {
       return false;
     }
@@ -118,7 +99,7 @@ private:
     {
       return false;
     }
-    const inside_resource inside;
+    const inside_scope inside{inside_resource()};
     const auto scope     = source_scope(*made.from, stream.handle);
     const auto give_back = [&](void* block) {
       made.from->deallocate(stream.handle, block, made.bytes, made.alignment);
@@ -154,7 +135,7 @@ private:
       table.loans_.erase(newest);
       table.publish();
     }
-    const inside_resource inside;
+    const inside_scope inside{inside_resource()};
     const auto scope = source_scope(*ended.from, stream.handle);
     ended.from->deallocate(stream.handle, address, ended.bytes, ended.alignment);
     return true;

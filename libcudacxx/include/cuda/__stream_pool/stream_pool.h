@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/resource_interface.h>
 #include <cuda/__stream_pool/pool_control.h>
+#include <cuda/__stream_pool/resource_interface.h>
 
 #include <stdexcept>
 

@@ -9,8 +9,8 @@
 #include <thrust/system/cuda/detail/get_value.h>
 #include <thrust/system/cuda/detail/waits_once.h>
 
-#include <cuda/__cccl_async/pinned_slot.h>
 #include <cuda/__cccl_async/stream_state.h>
+#include <cuda/__stream_pool/pinned_slot.h>
 #include <cuda/std/__memory/addressof.h>
 
 #include <nv/target>
