@@ -3,6 +3,26 @@ set(CCCL_ASYNC_BENCHMARK_BASELINE "" CACHE PATH
 
 include_directories(.)
 
+# Links an object library as one object in which every symbol but one is local, so that the linker shares no template,
+# kernel or pool with it. That one gets a new name.
+function(link_apart program objects symbol new_name)
+  # objcopy leaves GCC's "unique" symbols global.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${objects} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-gnu-unique)
+  endif()
+  add_custom_command(OUTPUT ${new_name}.o
+    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o ${new_name}.merged.o $<TARGET_OBJECTS:${objects}>
+    COMMAND "${CMAKE_OBJCOPY}" --redefine-sym ${symbol}=${new_name} --keep-global-symbol ${new_name}
+            ${new_name}.merged.o ${new_name}.o
+    DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>
+    COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(${program} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${new_name}.o")
+endfunction()
+
+add_library(benchmark_harness STATIC
+  harness/lane.cpp harness/loops.cpp harness/our_state.cpp harness/row.cpp harness/tuned_pool.cpp)
+target_link_libraries(benchmark_harness PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
+
 add_library(benchmark_stock STATIC
   host/thrust/stock_calls.cu host/stream_vector/stock_steps.cu host/thrust/stock_value_calls.cu
   host/cub/stock_cub_calls.cu host/stream_pool/peer_storage.cu)
@@ -11,12 +31,10 @@ target_link_libraries(benchmark_stock PRIVATE stock_cccl)
 set(release_sources
   host/thrust/our_calls.cu host/stream_vector/our_steps.cu host/thrust/our_value_calls.cu
   host/cub/our_cub_calls.cu host/stream_pool/our_storage.cpp host/release.cpp)
-add_library(benchmark_ours STATIC ${release_sources} harness/lane.cpp harness/our_state.cpp)
-target_link_libraries(benchmark_ours PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
+add_library(benchmark_ours STATIC ${release_sources})
+target_link_libraries(benchmark_ours PUBLIC benchmark_harness)
 
-add_executable(benchmark
-  host/main.cpp host/each_release.cpp host/stream_pool/scale.cpp host/workload.cpp
-  harness/row.cpp harness/loops.cpp harness/tuned_pool.cpp)
+add_executable(benchmark host/main.cpp host/each_release.cpp host/stream_pool/scale.cpp host/workload.cpp)
 target_link_libraries(benchmark PRIVATE benchmark_ours benchmark_stock)
 
 if(CCCL_ASYNC_BENCHMARK_BASELINE)
@@ -29,22 +47,11 @@ if(CCCL_ASYNC_BENCHMARK_BASELINE)
   target_link_libraries(benchmark_baseline PRIVATE CUDA::cudart_static)
   set_target_properties(benchmark_baseline PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter takes our tree's.
 
-  # One object in which every symbol but one is local, so that the linker shares no template, kernel or pool with it.
-  # objcopy leaves GCC's "unique" symbols global.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(benchmark_baseline PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-gnu-unique)
-  endif()
-  add_custom_command(OUTPUT baseline.o
-    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o merged.o $<TARGET_OBJECTS:benchmark_baseline>
-    COMMAND "${CMAKE_OBJCOPY}" --redefine-sym our_release=baseline_release --keep-global-symbol baseline_release
-            merged.o baseline.o
-    DEPENDS benchmark_baseline $<TARGET_OBJECTS:benchmark_baseline>
-    COMMAND_EXPAND_LISTS VERBATIM)
-  target_sources(benchmark PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/baseline.o")
+  link_apart(benchmark benchmark_baseline our_release baseline_release)
   target_compile_definitions(benchmark PRIVATE BENCH_HAS_BASELINE)
 endif()
 
-add_executable(host_profile host/host_profile.cpp harness/runtime_timer.cpp harness/tuned_pool.cpp)
+add_executable(host_profile host/host_profile.cpp harness/runtime_timer.cpp)
 target_link_libraries(host_profile PRIVATE benchmark_ours benchmark_stock)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/runtime_timer.cpp)
 file(STRINGS harness/runtime_timer.cpp wrapped REGEX "^WRAP\\(")
@@ -57,6 +64,35 @@ if(TARGET installed_rmm)
   target_link_libraries(benchmark_rmm PUBLIC installed_rmm CUDA::cudart_static)
   target_compile_definitions(benchmark_rmm INTERFACE BENCH_HAS_RMM)
   target_link_libraries(benchmark PRIVATE benchmark_rmm)
+endif()
+
+add_executable(job_benchmark jobs/main.cpp)
+target_link_libraries(job_benchmark PRIVATE benchmark_harness)
+
+# One source, built on each tree. The rest of the arguments are its libraries.
+function(add_jobs name)
+  add_library(${name} OBJECT jobs/unchanged.cu)
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
+  link_apart(job_benchmark ${name} unchanged_jobs ${name})
+endfunction()
+
+add_jobs(stock_jobs stock_cccl)
+add_jobs(jobs_with_nosync CCCL::CCCL)
+add_jobs(jobs_with_all CCCL::CCCL)
+target_compile_definitions(jobs_with_all PRIVATE CCCL_ASYNC_DEFAULT_SCOPE=all)
+set_target_properties(stock_jobs jobs_with_nosync PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs one.
+if(CCCL_ASYNC_BENCHMARK_BASELINE)
+  add_jobs(baseline_jobs)
+  target_include_directories(baseline_jobs PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  set_target_properties(baseline_jobs PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(job_benchmark PRIVATE BENCH_HAS_BASELINE)
+endif()
+if(TARGET installed_rmm)
+  add_library(rmm_jobs OBJECT jobs/on_rmm.cu)
+  target_include_directories(rmm_jobs PRIVATE ${RMM_CCCL_INCLUDES})
+  target_link_libraries(rmm_jobs PUBLIC installed_rmm CUDA::cudart_static)
+  target_compile_definitions(rmm_jobs INTERFACE BENCH_HAS_RMM)
+  target_link_libraries(job_benchmark PRIVATE rmm_jobs)
 endif()
 
 # compile_time.py builds this file itself. The target gives the linter its command.
@@ -74,6 +110,7 @@ list(JOIN CCCL_ASYNC_BASE_INCLUDES "\", \"" stock_includes)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
   \"host_profile\": \"$<TARGET_FILE:host_profile>\",
+  \"job_benchmark\": \"$<TARGET_FILE:job_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",

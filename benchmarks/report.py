@@ -8,14 +8,17 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
-from reporting import collector_results, compile_time, host_results, host_tables, kernel_results, markdown
+from reporting import collector_results, compile_time, host_results, host_tables, job_results, kernel_results, markdown
 
 NO_GPU = 77
 
 
 def run(program: str, mode: str = "auto", output: TextIO | int = subprocess.PIPE) -> str:
     """A benchmark prints a JSON object on each line. Returns them, unless they go to a file."""
-    environment = os.environ | {"CCCL_ASYNC_MODE": mode}
+    environment = os.environ | {
+        "CCCL_ASYNC_MODE": mode,
+        "CCCL_ASYNC_SCOPE": "",
+    }  # Each contender has a scope of its own.
     finished = subprocess.run([program], env=environment, stdout=output, text=True, check=False)
     if finished.returncode != 0:
         sys.exit(0 if finished.returncode == NO_GPU else f"{program} failed with status {finished.returncode}.")
@@ -43,6 +46,14 @@ def render_host_calls(path: Path, out: Path) -> None:
     (out / "results.md").write_text(text, encoding="utf-8")
     plot.draw(figures, out / "step.png")
     print(f"{text}\nWrote results.md and step.png to {out}, from {path}")
+
+
+def report_on_jobs(build: dict[str, Any], out: Path) -> None:
+    lines = run(build["job_benchmark"])
+    (out / "job-results.jsonl").write_text(lines, encoding="utf-8")
+    text = job_results.render(host_results.read(parse(lines)))
+    (out / "job-results.md").write_text(text, encoding="utf-8")
+    print(f"{text}\nWrote job-results.md and job-results.jsonl to {out}")
 
 
 def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
@@ -75,8 +86,8 @@ def main() -> None:
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--only",
-        choices=("host", "kernels", "collector"),
-        help="calls from the host, the arena and the heap, or the collector",
+        choices=("jobs", "host", "kernels", "collector"),
+        help="unchanged programs, calls from the host, the arena and the heap, or the collector",
     )
     part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
     part.add_argument("--render", type=Path, metavar="FILE", help="run nothing, and report on lines that were saved")
@@ -91,6 +102,8 @@ def main() -> None:
         record_host_calls(build, arguments.record, not arguments.no_compile_time)
         return
 
+    if arguments.only in (None, "jobs"):
+        report_on_jobs(build, out)
     if arguments.only in (None, "host"):
         record_host_calls(build, out / "results.jsonl", not arguments.no_compile_time)
         render_host_calls(out / "results.jsonl", out)

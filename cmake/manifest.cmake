@@ -11,7 +11,7 @@
 #   expect(FILE anchor)          changes nothing, but the seam counts on the anchor
 #
 # The place of a statement is FIRST in the function, or ABOVE or BELOW the statement that holds an anchor. That of other
-# text is BEFORE or AFTER an anchor. IN lists the names that the function has had, or "struct NAME", and WITH picks the
+# text is BEFORE or AFTER an anchor. IN lists the names that the function has had, or a class with its keyword, and WITH picks the
 # overloads that hold a landmark. The place must be found once, or TIMES times, within them. Comments are not searched.
 #
 # Commits of CCCL's main carry the number of a release whose text they do not have yet, so only the text chooses a form:
@@ -67,11 +67,12 @@ cccl_async_insert(${policies} IN "struct execute_on_stream_nosync_base"
 cccl_async_seam(attachments NEEDED "what is attached to a policy would not be used in stream order")
 cccl_async_hook(${policies} ${backend}/attachments.h)
 
-set(file thrust/detail/allocator/temporary_allocator.inl)
-cccl_async_code(code ${file} IN allocate)
+set(temporary_allocator thrust/detail/allocator/temporary_allocator.inl)
+cccl_async_code(code ${temporary_allocator} IN allocate)
 if(NOT code)
-  set(file thrust/detail/allocator/temporary_allocator.h)
+  set(temporary_allocator thrust/detail/allocator/temporary_allocator.h)
 endif()
+set(file ${temporary_allocator})
 cccl_async_seam(null_buffer NEEDED "an algorithm whose allocator returns null would skip its work")
 cccl_async_include(${file} thrust/detail/allocator/refuse_null_buffer.h)
 cccl_async_insert(${file} IN allocate ABOVE "< cnt" TEXT "detail::refuse_null_buffer<T>(result, cnt);")
@@ -87,6 +88,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/manifest/results.cmake")
 
 cccl_async_topic(fork_only)
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_races.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/manifest/scope.cmake") # Before the next, whose shields must land above its lines.
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/captures.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/device_vector.cmake")
 

@@ -59,7 +59,7 @@ function(_cccl_async_skip_brackets out code position open close)
   set(${out} ${position} PARENT_SCOPE)
 endfunction()
 
-# Each definition of a function, or of a class given as "struct NAME", as BEGIN:BODY:END. BEGIN is at the name, and BODY
+# Each definition of a function, or of a class given as "struct NAME" or "class NAME", as BEGIN:BODY:END. BEGIN is at the name, and BODY
 # just after the opening brace. Calls and declarations have no body, and are left out.
 function(_cccl_async_find_definitions out code name)
   set(definitions "")
@@ -71,7 +71,7 @@ function(_cccl_async_find_definitions out code name)
     string(SUBSTRING "${code}" ${position} 1 after)
     if(before MATCHES "[A-Za-z0-9_~]")
       continue()
-    elseif(name MATCHES "^struct ")
+    elseif(name MATCHES "^(struct|class) ")
       set(up_to_body "^[ \n]*(:[^{;]*)?{")
     elseif(after STREQUAL "(")
       math(EXPR position "${position} + 1")

@@ -18,4 +18,7 @@ struct our_state
 
 our_state read_our_state();
 
+// The line of JSON that opens a run.
+void print_machine(const our_state& ours);
+
 } // namespace bench

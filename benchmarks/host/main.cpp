@@ -331,14 +331,6 @@ private:
   std::map<std::string, std::unique_ptr<storage>> storages_;
 };
 
-void print_machine(const our_state& ours)
-{
-  cudaDeviceProp device{};
-  check(cudaGetDeviceProperties(&device, 0));
-  std::cout << R"({"gpu": ")" << device.name << R"(", "cuda": )" << CUDART_VERSION << R"(, "base": )"
-            << ours.base_version << R"(, "uses_driver_pool": )" << std::boolalpha << ours.uses_driver_pool << "}\n";
-}
-
 } // namespace
 } // namespace bench
 

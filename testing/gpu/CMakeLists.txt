@@ -24,7 +24,8 @@ target_link_libraries(gpu_test_support PUBLIC CCCL::CCCL CUDA::cudart_static tes
 add_library(runtime_spy OBJECT support/runtime_spy.cpp)
 target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
-  LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc)
+  LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc
+  LINKER:--wrap=cudaMalloc,--wrap=cudaFree)
 
 add_library(old_ptx OBJECT races/old_ptx.cu)
 add_library(early_trigger OBJECT races/early_trigger.cu)
@@ -35,6 +36,7 @@ target_link_libraries(old_ptx PRIVATE CCCL::CCCL)
 file(GLOB sources CONFIGURE_DEPENDS thrust/*.cpp workspace/*.cpp)
 append_tests(sources resources.cpp stream_pool/*.cpp ../conformance/*.cpp support/device_platform.cpp)
 append_tests(sources algorithms.cu cub/*.cu thrust/*.cu)
+append_tests(sources scope.cu scope/*.cu)
 add_gpu_tests(gpu_tests ${sources})
 target_link_libraries(gpu_tests PRIVATE runtime_spy old_ptx early_trigger)
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)

@@ -8,6 +8,7 @@
 #include "gpu/support/device_backend.h"
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/runtime_spy.h"
+#include "support/whole_scope.h"
 
 #include <map>
 #include <regex>
@@ -274,6 +275,62 @@ TEST_F(BesideACapture, NoAlgorithmOnAUsersAllocatorHarmsIt)
 TEST_F(BesideACapture, NoAlgorithmUnderParHarmsAnotherThreads)
 {
   check_all(policy_kind::par, {another_thread});
+}
+
+TEST_F(BesideACapture, NoAlgorithmUnderParHarmsAnotherThreadsWithTheScopeAtAll)
+{
+  const whole_scope all;
+  check_all(policy_kind::par, {another_thread});
+}
+
+TEST_F(Blocking, WithTheScopeAtAllParGivesTheSameAndWaitsForItsOwnStreamAlone)
+{
+  const arrays data;
+  const stream_owner other = make_stream();
+  const call_setting setting{policy_kind::par, stream, nullptr, &data};
+  for (const auto& cases : {cases_with_result(), cases_without_result()})
+  {
+    for (const algorithm_case& subject : cases)
+    {
+      SCOPED_TRACE(subject.name);
+      data.reset();
+      const long long answer          = subject.call(setting);
+      const std::vector<int> expected = data.read();
+
+      const whole_scope all;
+      data.reset();
+      subject.call(setting);
+      data.reset();
+      {
+        const gate elsewhere{other.get()};
+        const gate own{stream, std::chrono::milliseconds{5}};
+        EXPECT_EQ(subject.call(setting), answer);
+        EXPECT_EQ(cudaStreamQuery(stream), cudaSuccess);
+        EXPECT_TRUE(elsewhere.is_shut());
+      }
+      EXPECT_TRUE(data.read() == expected);
+    }
+  }
+}
+
+TEST_F(Blocking, WithTheScopeAtAllParWaitsOnceForAResult)
+{
+  const arrays data;
+  const whole_scope all;
+  // Under par, each of the steps that these are made of waits.
+  const std::regex in_steps{"is_partitioned|(stable_)?partition(:.*)?|unique(_by_key)?(:.*)?"};
+  for (const algorithm_case& subject : cases_with_result())
+  {
+    SCOPED_TRACE(subject.name);
+    data.reset();
+    runtime_spy spy;
+    subject.call({policy_kind::par, stream, nullptr, &data});
+    if (!is_search_for_one_value(subject))
+    {
+      EXPECT_LE(spy.waits, std::regex_match(subject.name, in_steps) ? 3 : 1);
+      EXPECT_EQ(spy.copies_to_pageable_memory, CCCL_VERSION >= 3006000 && subject.name == "minmax_element" ? 1 : 0);
+    }
+  }
 }
 
 } // namespace

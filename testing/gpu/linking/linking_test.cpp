@@ -4,6 +4,8 @@
 #include "gpu/support/keys.h"
 #include "scan_unit.h"
 #include "support/threads.h"
+#include "support/whole_scope.h"
+#include "vector_unit.h"
 
 #include <deque>
 
@@ -86,6 +88,20 @@ TEST_F(Linking, ThreadsOnBothKindsOfDefaultStreamGetRightResults)
   for (const keys& result : data)
   {
     EXPECT_TRUE(result.are_scanned(400));
+  }
+}
+
+TEST_F(Linking, VectorMayBeMadeOnEitherTreeAndDestroyedOnTheOther)
+{
+  const whole_scope all;
+  for (std::size_t size = count; size < 100 * count; size *= 3)
+  {
+    default_pool().trim();
+    EXPECT_EQ(vectors_on_ours.sum_and_destroy(vectors_on_stock.make(size, 1)), size);
+    EXPECT_EQ(default_pool().statistics().idle_vector_bytes, size * sizeof(int));
+    EXPECT_EQ(vectors_on_stock.sum_and_destroy(vectors_on_ours.make(size, 2)), 2 * size);
+    EXPECT_EQ(default_pool().statistics().idle_vector_bytes, 0);
+    EXPECT_EQ(default_pool().statistics().in_use_bytes, 0);
   }
 }
 

@@ -14,8 +14,19 @@ add_scan_unit(scan_with_per_thread_stream OBJECT CCCL::CCCL --default-stream=per
 add_scan_unit(scan_in_first_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
 add_scan_unit(scan_in_second_library SHARED CCCL::CCCL -Xcompiler=-fvisibility=hidden)
 
+# Each library keeps its own copy of the vector's code.
+function(add_vector_unit name headers)
+  add_library(${name} SHARED linking/vector_unit.cu)
+  target_compile_definitions(${name} PRIVATE UNIT_NAME=${name})
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions)
+  target_link_libraries(${name} PRIVATE ${headers})
+endfunction()
+
+add_vector_unit(vectors_on_stock stock_cccl)
+add_vector_unit(vectors_on_ours CCCL::CCCL)
+
 add_gpu_tests(gpu_linking_tests linking/linking_test.cpp)
-target_link_libraries(gpu_linking_tests PRIVATE
+target_link_libraries(gpu_linking_tests PRIVATE vectors_on_stock vectors_on_ours
   scan_with_stock scan_with_ours scan_with_per_thread_stream scan_in_first_library scan_in_second_library)
 
 # Without unique symbols, which would keep the second in memory.

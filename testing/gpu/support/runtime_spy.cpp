@@ -41,6 +41,8 @@ extern "C" {
 decltype(cudaStreamSynchronize) REAL(cudaStreamSynchronize);
 decltype(cudaMemcpyAsync) REAL(cudaMemcpyAsync);
 decltype(cudaHostAlloc) REAL(cudaHostAlloc);
+decltype(cudaMalloc) REAL(cudaMalloc);
+decltype(cudaFree) REAL(cudaFree);
 
 cudaError_t WRAP(cudaStreamSynchronize)(cudaStream_t stream)
 {
@@ -63,6 +65,24 @@ cudaError_t WRAP(cudaMemcpyAsync)(void* to, const void* from, size_t bytes, cuda
     spy->copies_to_pageable_memory += test::is_pageable(to) ? 1 : 0;
   }
   return REAL(cudaMemcpyAsync)(to, from, bytes, kind, stream);
+}
+
+cudaError_t WRAP(cudaMalloc)(void** address, size_t bytes)
+{
+  if (test::runtime_spy* const spy = test::active)
+  {
+    ++spy->allocations;
+  }
+  return REAL(cudaMalloc)(address, bytes);
+}
+
+cudaError_t WRAP(cudaFree)(void* address)
+{
+  if (test::runtime_spy* const spy = test::active)
+  {
+    ++spy->frees;
+  }
+  return REAL(cudaFree)(address);
 }
 
 cudaError_t WRAP(cudaHostAlloc)(void** address, size_t bytes, unsigned flags)

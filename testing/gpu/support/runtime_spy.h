@@ -22,6 +22,8 @@ struct runtime_spy
   std::atomic<int> copies{0};
   std::atomic<int> copies_to_pageable_memory{0}; // Each of them waits too.
   std::atomic<int> pinned_allocations{0};
+  std::atomic<int> allocations{0}; // cudaMalloc.
+  std::atomic<int> frees{0}; // cudaFree.
 
   std::atomic<bool> refuses_pinned_memory{false};
   std::atomic<bool> fails_next_wait{false};

@@ -504,6 +504,31 @@ cudaError_t free_sync(void* address) noexcept
   });
 }
 
+cudaError_t check_may_allocate() noexcept
+{
+  return call_unsafe_in_capture([](gpu& /*model*/) { return cudaSuccess; });
+}
+
+cudaError_t free_a_token() noexcept
+{
+  return call_unsafe_in_capture([](gpu& model) {
+    ++context_stack.back()->owner->waits;
+    model.drain(*context_stack.back());
+    return cudaSuccess;
+  });
+}
+
+std::size_t whole_allocation_at(const void* address, context made_in) noexcept
+{
+  std::size_t bytes = 0;
+  call([&](gpu& model) {
+    const auto found = model.allocations.find(address);
+    bytes            = found != model.allocations.end() && found->second.made_in == made_in ? found->second.bytes : 0;
+    return cudaSuccess;
+  });
+  return bytes;
+}
+
 cudaError_t allocate_pinned(void*& address, std::size_t /*bytes*/) noexcept
 {
   return call_unsafe_in_capture([&](gpu& /*model*/) {

@@ -74,6 +74,9 @@ cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream
 cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept;
 cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept;
 cudaError_t free_sync(void* address) noexcept;
+cudaError_t check_may_allocate() noexcept;
+cudaError_t free_a_token() noexcept;
+std::size_t whole_allocation_at(const void* address, context made_in) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
 cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;
 cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t bytes) noexcept;

@@ -427,6 +427,45 @@ inline cudaError_t free_sync(void* address) noexcept
   return consumed(cudaFree(address));
 }
 
+// Fails where cudaMalloc would, but for lack of memory: under a capture that forbids it, or after a kernel's fault.
+// Like cudaMalloc, it starts a context for a thread that has none.
+inline cudaError_t check_may_allocate() noexcept
+{
+  static driver_function<unsigned long long> call{"cuMemFree"};
+  context current = nullptr;
+  return current_context(current) == cudaSuccess && current != nullptr && call(0) == cudaSuccess ? cudaSuccess
+                                                                                                 : free_sync(nullptr);
+}
+
+// Allocates a byte and frees it, for the sake of the wait. The driver's calls are quicker than the runtime's.
+inline cudaError_t free_a_token() noexcept
+{
+  static driver_function<unsigned long long*, std::size_t> allocate{"cuMemAlloc"};
+  static driver_function<unsigned long long> release{"cuMemFree"};
+  unsigned long long token = 0;
+  const cudaError_t status = allocate(&token, 1);
+  return status == cudaSuccess ? release(token) : status;
+}
+
+// The size of the allocation that begins at `address`, if cudaMalloc made it in that context. Otherwise 0.
+inline std::size_t whole_allocation_at(const void* address, context made_in) noexcept
+{
+  static driver_function<unsigned, const int*, void* const*, const void*> call{"cuPointerGetAttributes"};
+  constexpr unsigned on_device = 2;
+  context owner                = nullptr;
+  unsigned kind                = 0;
+  unsigned is_managed          = 0;
+  const void* start            = nullptr;
+  std::size_t bytes            = 0;
+  cudaMemPool_t pool           = nullptr;
+  const std::array<int, 6> asked{1, 2, 8, 11, 12, 17}; // CUpointer_attribute's numbers for those six.
+  const std::array<void*, 6> answers{&owner, &kind, &is_managed, &start, &bytes, &pool};
+  return call(6, asked.data(), answers.data(), address) == cudaSuccess && owner == made_in && kind == on_device
+             && is_managed == 0 && start == address && pool == nullptr
+           ? bytes
+           : 0;
+}
+
 inline cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMallocHost(&address, bytes));

@@ -161,26 +161,35 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
   }
 }
 
-inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
+// False if the memory is not from `allocate_by_default`.
+[[nodiscard]] inline bool try_deallocate_by_default(const stream_state& stream, void* address) noexcept
 {
   const resource_router* const router = active_router.load(std::memory_order_acquire);
   if (address == nullptr || (router != nullptr && router->deallocate(stream, address)))
   {
-    return;
+    return true;
   }
   for (pool*& guess = last_default_pool(); guess == nullptr || !guess->try_return(stream, address);)
   {
     pool* const owner = default_pool_with(address, stream);
     if (owner == nullptr)
     {
-      free_foreign(address, stream);
-      return;
+      return false;
     }
     if (std::exchange(guess, owner) == owner)
     {
       owner->deallocate_cold(address, &stream);
-      return;
+      break;
     }
+  }
+  return true;
+}
+
+inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
+{
+  if (!try_deallocate_by_default(stream, address))
+  {
+    free_foreign(address, stream);
   }
 }
 

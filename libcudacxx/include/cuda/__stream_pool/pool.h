@@ -7,6 +7,7 @@
 
 #include <cuda/__stream_pool/cache.h>
 #include <cuda/__stream_pool/source.h>
+#include <cuda/__stream_pool/vector_cache.h>
 
 #include <memory>
 
@@ -110,6 +111,7 @@ public:
 
 private:
   friend class pool_control;
+  friend class vector_memory;
 
   pool(int device, std::size_t total_bytes, cudaMemPool_t wrapped) noexcept
       : source_(device, total_bytes, wrapped)
@@ -181,17 +183,8 @@ private:
   // Releases what a reset has left, and a backlog that has outgrown the cache. False if that takes a forbidden wait.
   bool catch_up(const context_stamp& home, bool strict) noexcept
   {
-    runtime::context primary    = source_.primary_context();
-    const unsigned long long id = home.context == primary ? home.id : context_stamp::of(primary).id;
-    for (; id != primary_id_.load(std::memory_order_acquire); std::this_thread::yield())
-    {
-      // The lock's holder may be waiting for the device, but has then done this first.
-      if (const std::unique_lock lock{emptying_, std::try_to_lock})
-      {
-        release_if_reset(id);
-        break;
-      }
-    }
+    runtime::context primary = source_.primary_context();
+    notice_reset(home.context == primary ? home.id : context_stamp::of(primary).id);
     if (!strict && backlog_is_overdue())
     {
       const std::scoped_lock lock{emptying_};
@@ -201,11 +194,27 @@ private:
     return !strict || !backlog_is_overdue();
   }
 
-  // Does not wait. `id` is that of the primary context now. The caller holds `emptying_`.
+  // After it, nothing idle is from before the primary context got this id. Does not wait.
+  void notice_reset(unsigned long long id) noexcept
+  {
+    for (; id != primary_id_.load(std::memory_order_acquire); std::this_thread::yield())
+    {
+      // The lock's holder may be waiting for the device, but has then done this first.
+      if (const std::unique_lock lock{emptying_, std::try_to_lock})
+      {
+        release_if_reset(id);
+        break;
+      }
+    }
+  }
+
+  // The same, for a caller that holds `emptying_`.
   CCCL_ASYNC_DETAIL_SLOW_PATH void release_if_reset(unsigned long long id) noexcept
   {
     if (id != primary_id_.load(std::memory_order_relaxed))
     {
+      const relaxed_capture_scope relaxed;
+      release_vectors();
       release_idle(false);
       primary_id_.store(id, std::memory_order_release);
     }
@@ -302,6 +311,10 @@ private:
   // a wait goes to the backlog. The caller holds `emptying_`.
   CCCL_ASYNC_DETAIL_SLOW_PATH void empty_cache(bool may_wait) noexcept
   {
+    if (may_wait)
+    {
+      release_vectors();
+    }
     auto [finished, busy] = cache_.evict_all(may_wait);
     while (finished != nullptr)
     {
@@ -314,9 +327,19 @@ private:
     }
   }
 
+  // Waits, unless a reset has taken them. Ends even if other threads go on freeing vectors.
+  CCCL_ASYNC_DETAIL_SLOW_PATH void release_vectors() noexcept
+  {
+    allocation idle;
+    for (std::size_t turn = 0; turn <= vector_cache::most_blocks && (idle = vectors_.evict()).base != nullptr; ++turn)
+    {
+      source_.release(idle, nullptr);
+    }
+  }
+
   // The driver's threshold bounds all of a pool's memory, so it is set to the retention plus the bytes in use. Warm
   // calls change those only within the bins' allowances, so all of that counts as idle, which errs towards keeping
-  // less.
+  // less. Idle vectors take their part of the retention first.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t bound_idle_memory() noexcept
   {
     cudaError_t status = cudaSuccess;
@@ -325,7 +348,9 @@ private:
     {
       const std::size_t ours      = source_.pooled.used_bytes();
       const std::size_t granted   = cache_.granted_bytes();
-      const std::size_t retention = retention_.load(std::memory_order_relaxed);
+      const std::size_t whole     = retention_.load(std::memory_order_relaxed);
+      const std::size_t vectors   = vectors_.idle_bytes();
+      const std::size_t retention = whole > vectors ? whole - vectors : 0;
       const std::size_t sum       = retention + (ours > granted ? ours - granted : 0);
       const std::size_t threshold = sum < retention ? SIZE_MAX : sum;
       if (turn != 0 && threshold == set)
@@ -355,6 +380,7 @@ private:
     }
     settings_ = wanted;
     cache_.set_limit(wanted.cache_bytes());
+    vectors_.set_limit(wanted.vector_bytes());
     strict_.store(wanted.strict, std::memory_order_relaxed);
     source_.logging.store(wanted.logging, std::memory_order_relaxed);
     if (choose_path)
@@ -381,6 +407,7 @@ private:
   }
 
   cache cache_;
+  vector_cache vectors_; // Empty unless this is a default pool, and the scope has been `all`.
   source source_;
   // One thread at a time empties the cache or the backlog, so that no other fails for lack of memory that is on its way
   // back. Its holder may be waiting for the device, so a strict allocation goes on without it.

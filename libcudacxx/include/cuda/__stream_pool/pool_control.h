@@ -42,9 +42,10 @@ public:
     found.uses_driver_pool    = is_pooled(found.path);
     found.bypassed            = is_default && router != nullptr && router->serves(device());
     found.driver_allocations  = pool_->source_.allocations.load(std::memory_order_relaxed);
-    found.cached_bytes        = (std::min) (idle, held); // Other threads may have released blocks in between.
-    found.in_use_bytes        = held - found.cached_bytes;
-    found.peak_bytes          = (std::max) (blocks.peak_bytes(), held);
+    found.idle_vector_bytes   = pool_->vectors_.idle_bytes();
+    found.in_use_bytes        = held - (std::min) (idle, held); // Other threads may have released blocks in between.
+    found.cached_bytes        = held - found.in_use_bytes + found.idle_vector_bytes;
+    found.peak_bytes          = (std::max) (blocks.peak_bytes(), held) + pool_->vectors_.peak_bytes();
     found.peak_reserved_bytes = pool_->source_.peak_reserved.load(std::memory_order_relaxed);
     found.hits                = blocks.sum_over_bins(&bin::hits);
     found.fallbacks           = pool_->fallbacks_.load(std::memory_order_relaxed);
@@ -63,6 +64,7 @@ public:
   void reset_peaks() const noexcept
   {
     pool_->cache_.reset_peak();
+    pool_->vectors_.reset_peak();
     pool_->source_.peak_reserved.store(reserved_bytes(), std::memory_order_relaxed);
   }
 
@@ -236,10 +238,12 @@ private:
     }
     lock.unlock();
 
-    const std::size_t cached = pool_->cache_.granted_bytes();
-    const std::size_t spare  = wanted.retention < before.retention ? pool_->source_.pooled.spare_bytes() : 0;
+    const std::size_t cached  = pool_->cache_.granted_bytes();
+    const std::size_t vectors = pool_->vectors_.idle_bytes();
+    const std::size_t spare   = wanted.retention < before.retention ? pool_->source_.pooled.spare_bytes() : 0;
     if ((wanted.cache_bytes() < before.cache_bytes() && cached > wanted.cache_bytes())
-        || (spare != 0 && spare + cached > wanted.retention) || wanted.fallback != before.fallback)
+        || vectors > wanted.vector_bytes() || (spare != 0 && spare + cached + vectors > wanted.retention)
+        || wanted.fallback != before.fallback)
     {
       trim();
     }

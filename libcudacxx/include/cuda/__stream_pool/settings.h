@@ -57,6 +57,12 @@ struct pool_settings
   {
     return caching ? retention / 8 : 0;
   }
+
+  // Idle vectors get more: nothing lies behind them but cudaMalloc, and whoever widens the scope has asked for this.
+  [[nodiscard]] std::size_t vector_bytes() const noexcept
+  {
+    return caching ? retention / 2 : 0;
+  }
 };
 
 // Null if the variable is unset or blank.

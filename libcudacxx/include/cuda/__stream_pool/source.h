@@ -194,6 +194,12 @@ public:
     return backlog_;
   }
 
+  // For memory from a cudaMalloc that is not on the books.
+  void adopt(const allocation& memory) noexcept
+  {
+    unpooled_bytes_.fetch_add(memory.bytes, std::memory_order_relaxed);
+  }
+
   // Once for each allocation that is gone, however it went.
   void write_off(const allocation& gone) noexcept
   {

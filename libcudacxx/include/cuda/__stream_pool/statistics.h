@@ -31,6 +31,8 @@ struct pool_statistics
   const char* path_reason = "";
   bool bypassed           = false; // This is a default pool, and another resource has been set in its place.
 
+  std::size_t idle_vector_bytes = 0; // The part of `cached_bytes` that vectors left. Live vectors are not counted.
+
   // A structured binding takes the first three, however many are added.
   template <std::size_t Index>
   [[nodiscard]] constexpr auto get() const noexcept

@@ -6,6 +6,7 @@
 
 #include <cuda/__stream_pool/pool_control.h>
 #include <cuda/__stream_pool/resource_interface.h>
+#include <cuda/__stream_pool/scope.h>
 
 #include <stdexcept>
 
@@ -164,6 +165,27 @@ public:
   ::cccl_async::pool* const pool =
     stream_pool::opened(device, [=](cudaError_t& status) { return ::cccl_async::default_pool(device, status); });
   return *resources.find_or_make(device, [pool] { return new stream_pool(pool); });
+}
+
+using stream_pool_scope = ::cccl_async::pool_scope;
+
+[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG inline stream_pool_scope get_stream_pool_scope() noexcept
+{
+  return ::cccl_async::process_scope::is_all() ? stream_pool_scope::all : stream_pool_scope::nosync;
+}
+
+// Overrides CCCL_ASYNC_SCOPE, at any time. Going back to `nosync` trims the pools that hold idle vectors.
+CCCL_ASYNC_DETAIL_ABI_TAG inline void set_stream_pool_scope(stream_pool_scope scope)
+{
+  ::cccl_async::process_scope::set(scope);
+  for (int device = 0; scope == stream_pool_scope::nosync && device < ::cccl_async::max_devices; ++device)
+  {
+    if (::cccl_async::default_pools.find(device) != nullptr
+        && default_stream_pool(device).statistics().idle_vector_bytes != 0)
+    {
+      default_stream_pool(device).trim();
+    }
+  }
 }
 
 } // namespace cuda::mr

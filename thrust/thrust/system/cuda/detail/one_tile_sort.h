@@ -16,18 +16,19 @@ namespace cuda_cub
 // CUB asks for a single byte only if one block sorts everything. That block has all its input in registers before it
 // writes any output, so the two may be the same memory.
 template <class Derived, class... DoubleBuffers>
-_CCCL_HOST_DEVICE void sort_one_tile_in_place(::std::size_t storage_bytes, DoubleBuffers&... buffers)
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE void sort_one_tile_in_place(::std::size_t storage_bytes,
+                                                                        DoubleBuffers&... buffers)
 {
-  if (is_our_policy<Derived> && storage_bytes == 1)
+  if (storage_bytes == 1 && cuda_cub::is_served<Derived>())
   {
     ((buffers.d_buffers[1] = buffers.d_buffers[0]), ...);
   }
 }
 
 template <class Derived, class... DoubleBuffers>
-_CCCL_HOST_DEVICE void skip_copy_to_self(DoubleBuffers&... buffers)
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE void skip_copy_to_self(DoubleBuffers&... buffers)
 {
-  if (is_our_policy<Derived>)
+  if (may_be_served<Derived>)
   {
     ((buffers.selector = buffers.d_buffers[1] == buffers.d_buffers[0] ? 0 : buffers.selector), ...);
   }

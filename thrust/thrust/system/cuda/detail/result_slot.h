@@ -9,6 +9,7 @@
 #include <thrust/system/cuda/detail/get_value.h>
 #include <thrust/system/cuda/detail/waits_once.h>
 
+#include <cuda/__cccl_async/capture_shield.h>
 #include <cuda/__cccl_async/stream_state.h>
 #include <cuda/__stream_pool/pinned_slot.h>
 #include <cuda/std/__memory/addressof.h>
@@ -28,7 +29,7 @@ struct by_copy
 
 // Holds a pinned slot, if the call can have one, until the value has been read or an exception passes.
 template <class Derived, class T>
-class result_slot
+class CCCL_ASYNC_DETAIL_ABI_TAG result_slot
 {
 public:
   static constexpr bool is_possible =
@@ -55,8 +56,10 @@ public:
   {
     if constexpr (is_possible)
     {
-      NV_IF_TARGET(NV_IS_HOST,
-                   (stream_ = ::cccl_async::explicit_handle(stream); slot_ = ::cccl_async::pinned_slot::take(stream_);))
+      NV_IF_TARGET(NV_IS_HOST, (if (cuda_cub::is_served<Derived>()) {
+                     stream_ = ::cccl_async::explicit_handle(stream);
+                     slot_   = ::cccl_async::pinned_slot::take(stream_);
+                   }))
     }
   }
 
@@ -99,6 +102,9 @@ private:
   [[nodiscard]] cudaError_t fill_slot() const noexcept
   {
     namespace runtime = ::cccl_async::runtime;
+    // As the base's wait has. Under our own policies, permit_wait has seen to it.
+    [[maybe_unused]] const ::std::conditional_t<follows_scope<Derived>, ::cccl_async::other_threads_shield,
+                                                ::cccl_async::no_shield> shield{};
     const cudaError_t status =
       copy_from_ != nullptr ? runtime::copy_async(slot_->on_host(), copy_from_, sizeof(T), stream_) : cudaSuccess;
     return status == cudaSuccess ? runtime::wait_for_stream(stream_) : status;

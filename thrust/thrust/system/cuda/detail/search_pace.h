@@ -19,11 +19,11 @@ namespace cuda_cub
 // intervals as the one before, for as long as passes are mostly launching and waiting. What it then searches beyond a
 // match costs less than the waits that it has saved, however dear the predicate is.
 template <class Derived, class Size>
-class search_pace
+class CCCL_ASYNC_DETAIL_ABI_TAG search_pace
 {
 public:
   _CCCL_HOST_DEVICE search_pace(Size items, Size interval)
-      : intervals_left_(((items - 1) / interval) + 1)
+      : intervals_left_(cuda_cub::is_served<Derived>() ? ((items - 1) / interval) + 1 : 0)
   {}
 
   // Starts a pass, and gives its number of intervals.
@@ -31,7 +31,7 @@ public:
   {
     if constexpr (waits_once<Derived>)
     {
-      NV_IF_TARGET(NV_IS_HOST, (adapt();))
+      NV_IF_TARGET(NV_IS_HOST, (if (intervals_left_ != 0) { adapt(); }))
     }
     return current_;
   }
@@ -57,7 +57,7 @@ private:
     started_ = now.count();
   }
 
-  Size intervals_left_;
+  Size intervals_left_; // 0 leaves the pace as it is.
   Size current_       = 1;
   clock::rep started_ = 0; // Not a time_point, whose constructor device code cannot call.
 };

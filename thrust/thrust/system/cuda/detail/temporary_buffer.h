@@ -10,6 +10,7 @@
 #include <thrust/detail/config.h>
 #include <thrust/system/cuda/detail/policies.h>
 #include <thrust/system/cuda/detail/pooled_buffer.h>
+#include <thrust/system/cuda/detail/scoped_storage.h>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub

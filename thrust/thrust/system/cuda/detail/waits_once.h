@@ -36,7 +36,7 @@ inline constexpr bool is_customised<Policy, ::std::void_t<decltype(synchronize_s
 
 // A policy with a wait of its own, which may yield to other tasks, keeps it.
 template <class Policy>
-inline constexpr bool waits_once = is_our_policy<Policy> && !wait_probe::is_customised<Policy>;
+inline constexpr bool waits_once = may_be_served<Policy> && !wait_probe::is_customised<Policy>;
 
 static_assert(waits_once<par_nosync_t>, "This compiler ranks the probe's overload differently.");
 

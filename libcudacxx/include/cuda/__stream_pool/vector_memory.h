@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Stands in for the base's cudaMalloc and cudaFree while the scope is `all`.
+//
+// What it hands out is a whole allocation from cudaMalloc, of which it keeps no record: the driver is asked about a
+// pointer when that comes back. So the memory exports and is seen by peers, and either end may be CUDA's own call.
+
+#pragma once
+
+#include <cuda/__stream_pool/default_pool.h>
+#include <cuda/__stream_pool/scope.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// Thread-safe. Whatever fails here is left to the base, whose own call then gives the base's own error.
+class vector_memory
+{
+public:
+  // Null if the caller is to call cudaMalloc. Throws only what the pool's handler throws.
+  [[nodiscard]] static void* try_allocate(std::size_t bytes)
+  {
+    return process_scope::is_all() && bytes != 0 && bytes < request::too_large ? allocate(bytes) : nullptr;
+  }
+
+  // False if the caller is to call cudaFree.
+  [[nodiscard]] static bool try_deallocate(void* address) noexcept
+  {
+    return process_scope::is_all() && address != nullptr && deallocate(address);
+  }
+
+private:
+  // The thread's current context, which is where cudaMalloc allocates.
+  struct place
+  {
+    pool* owner = nullptr; // Null on failure.
+    context_stamp home;
+    bool caches = false; // Only the primary context's memory is kept.
+  };
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH static place current_place() noexcept
+  {
+    place here;
+    int device         = -1;
+    cudaError_t status = cudaSuccess;
+    if (runtime::check_may_allocate() == cudaSuccess && runtime::current_context(here.home.context) == cudaSuccess
+        && runtime::context_id(here.home.context, here.home.id) == cudaSuccess
+        && runtime::current_device(device) == cudaSuccess)
+    {
+      here.owner = default_pool(device, status);
+    }
+    here.caches = here.owner != nullptr && here.home.context == here.owner->source_.primary_context();
+    if (here.caches)
+    {
+      here.owner->notice_reset(here.home.id);
+    }
+    return here;
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH static void* allocate(std::size_t bytes)
+  {
+    const place here = current_place();
+    if (here.owner == nullptr)
+    {
+      return nullptr;
+    }
+    pool& owner = *here.owner;
+    allocation fresh{bytes, here.home, nullptr, origin::cuda_malloc};
+    if (const allocation idle = here.caches ? owner.vectors_.take(bytes, fresh.bytes) : allocation{};
+        idle.base != nullptr)
+    {
+      return hand_out(owner, idle);
+    }
+    const relaxed_capture_scope relaxed;
+    if (owner.source_.allocate(fresh, nullptr, false) == cudaSuccess)
+    {
+      return hand_out(owner, fresh);
+    }
+    // The pool's own way gives up all that is idle, and then asks the handler.
+    const outcome result =
+      owner.allocate_cold({bytes, 1, driver_alignment}, nullptr, {here.home.context, owner.source_.device});
+    return result.ok() ? hand_out(owner, owner.cache_.remove(*owner.cache_.find(result.address))) : nullptr;
+  }
+
+  static void* hand_out(pool& owner, const allocation& memory) noexcept
+  {
+    owner.source_.write_off(memory);
+    static_cast<void>(owner.bound_idle_memory());
+    return memory.base;
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH static bool deallocate(void* address) noexcept
+  {
+    const place here = current_place();
+    if (!here.caches)
+    {
+      return false;
+    }
+    pool& owner = *here.owner;
+    if (const allocation twice = owner.vectors_.take_at(address); twice.base != nullptr)
+    {
+      owner.source_.release(twice, nullptr); // So that cudaFree refuses it, as it would have.
+      return false;
+    }
+    const allocation freed{runtime::whole_allocation_at(address, here.home.context), here.home, address,
+                           origin::cuda_malloc};
+    if (freed.bytes == 0 || freed.bytes > owner.vectors_.limit() || !wait_for_all_work(here))
+    {
+      return false;
+    }
+    owner.source_.adopt(freed);
+    for (allocation evicted; evicted.base != address && (evicted = owner.vectors_.put(freed)).base != nullptr;)
+    {
+      owner.source_.release(evicted, nullptr);
+    }
+    static_cast<void>(owner.bound_idle_memory());
+    return true;
+  }
+
+  // Programs lean on the wait inside cudaFree, and no other wait for a device spares other threads' captures. So a
+  // token is allocated and freed. The driver carves it out of a larger piece, which the anchor keeps from being
+  // unmapped.
+  static bool wait_for_all_work(const place& here) noexcept
+  {
+    pool& owner = *here.owner;
+    if (allocation anchor{1, here.home, nullptr, origin::cuda_malloc};
+        !owner.vectors_.has_anchor() && owner.source_.allocate(anchor, nullptr, false) == cudaSuccess)
+    {
+      if (const allocation other = owner.vectors_.exchange_anchor(anchor); other.base != nullptr)
+      {
+        owner.source_.release(other, nullptr);
+      }
+    }
+    return runtime::free_a_token() == cudaSuccess;
+  }
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
