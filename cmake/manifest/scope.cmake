@@ -18,16 +18,16 @@ cccl_async_insert(${file} IN deallocate FIRST TEXT "if (return_scoped_storage(sy
 tag_each(thrust/detail/allocator/temporary_allocator.h AFTER class IN "class temporary_allocator")
 tag_each(thrust/detail/temporary_array.h BEFORE " temporary_array(" IN "class temporary_array")
 tag_each(thrust/detail/temporary_array.h BEFORE " ~temporary_array(" IN "class temporary_array")
-tag_each(thrust/detail/trivial_sequence.h AFTER "\nstruct")
+tag_each(thrust/detail/trivial_sequence.h AFTER struct IN "struct _trivial_sequence" "struct trivial_sequence")
 
 cccl_async_seam(scoped_vector SPEED "with the scope at all, a device_vector does not reuse memory")
 set(file thrust/system/cuda/memory_resource.h)
-set(plain "<thrust::cuda_cub::is_cuda_malloc<Alloc>>")
+set(plain "<thrust::cuda_cub::is_cuda_malloc<Alloc, Dealloc>>")
 cccl_async_include(${file} ${backend}/scoped_malloc.h)
 cccl_async_expect(${file} "Alloc(&ret, bytes)" IN do_allocate)
 cccl_async_insert(${file} IN do_allocate FIRST
   TEXT "if (void* const reused = thrust::cuda_cub::scoped_malloc${plain}(bytes)) { return Pointer(reused); }")
-cccl_async_insert(${file} IN do_deallocate FIRST TEXT "if (thrust::cuda_cub::scoped_free${plain}(p.get())) { return; }")
+cccl_async_insert(${file} IN do_deallocate FIRST TEXT "if (thrust::cuda_cub::scoped_free${plain}(p)) { return; }")
 
 cccl_async_seam(scoped_malloc SPEED "with the scope at all, thrust::malloc does not reuse memory")
 set(file ${backend}/malloc_and_free.h)
@@ -35,7 +35,7 @@ set(plain "<cuda_cub::malloc_is_cuda_malloc>")
 cccl_async_include(${file} ${backend}/scoped_malloc.h)
 cccl_async_expect(${file} "cudaMalloc(&result, n)" IN malloc)
 cccl_async_insert(${file} IN malloc FIRST TEXT "if (void* const reused = cuda_cub::scoped_malloc${plain}(n)) { return reused; }")
-cccl_async_insert(${file} IN free FIRST TEXT "if (cuda_cub::scoped_free${plain}(thrust::raw_pointer_cast(ptr))) { return; }")
+cccl_async_insert(${file} IN free FIRST TEXT "if (cuda_cub::scoped_free${plain}(ptr)) { return; }")
 
 cccl_async_seam(element_read SPEED "with the scope at all, reading an element of a device_vector waits twice")
 cccl_async_hook(thrust/device_vector.h ${backend}/element_read.h)

@@ -132,6 +132,7 @@ TEST_F(ScopedCalls, CaptureFailsAsItDoesWithStock)
   };
   const auto failures = [&] {
     return failure_of([&] { return thrust::reduce(thrust::cuda::par.on(stream), ones.begin(), ones.end()); })
+           + failure_of([&] { return thrust::reduce(ones.begin(), ones.end()); })
            + failure_of([] { return ints(1000).size(); });
   };
   const std::string ours = failures();

@@ -98,6 +98,21 @@ TEST_F(ScopedVector, MemoryOfOtherKindsIsNotKept)
   EXPECT_EQ(idle_vector_bytes(), 0);
 }
 
+int own_frees = 0;
+
+cudaError_t counting_free(void* address)
+{
+  ++own_frees;
+  return cudaFree(address);
+}
+
+TEST_F(ScopedVector, UsersOwnFreeIsCalled)
+{
+  thrust::system::cuda::detail::cuda_memory_resource<cudaMalloc, counting_free, void*> resource;
+  resource.deallocate(resource.allocate(million), million);
+  EXPECT_EQ(own_frees, 1);
+}
+
 TEST_F(ScopedVector, WithTheCacheOffAFreeIsTheDrivers)
 {
   default_pool().set_caching(false);

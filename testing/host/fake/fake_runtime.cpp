@@ -529,6 +529,12 @@ std::size_t whole_allocation_at(const void* address, context made_in) noexcept
   return bytes;
 }
 
+bool exports_handle(const void* address) noexcept
+{
+  const fake::allocation found = gpu::instance().describe(address);
+  return found.owner != nullptr && found.from == fake::source::cuda_malloc;
+}
+
 cudaError_t allocate_pinned(void*& address, std::size_t /*bytes*/) noexcept
 {
   return call_unsafe_in_capture([&](gpu& /*model*/) {

@@ -77,6 +77,7 @@ cudaError_t free_sync(void* address) noexcept;
 cudaError_t check_may_allocate() noexcept;
 cudaError_t free_a_token() noexcept;
 std::size_t whole_allocation_at(const void* address, context made_in) noexcept;
+bool exports_handle(const void* address) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
 cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;
 cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t bytes) noexcept;

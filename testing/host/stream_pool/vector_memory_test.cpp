@@ -98,6 +98,19 @@ TEST_P(VectorMemory, SizeThatCreepsUpMostlyHits)
   EXPECT_LT(shared.statistics().driver_allocations - before, 10);
 }
 
+TEST_P(VectorMemory, LiveVectorsHoldLittleMoreThanTheyAskedFor)
+{
+  std::size_t asked = 0;
+  for (; asked < device_bytes / 2; asked += 4 * mib)
+  {
+    make_and_destroy(5 * mib);
+    make_and_destroy((4 * mib) - kib);
+    ASSERT_NE(allocate(4 * mib), nullptr);
+  }
+  shared.trim();
+  EXPECT_LE(device.used_bytes, asked + (vector_limit / 4));
+}
+
 TEST_P(VectorMemory, EitherEndMayBeCudasOwn)
 {
   make_and_destroy(mib);

@@ -59,3 +59,8 @@ using namespace std;
 using namespace thrust;
 static_assert(sizeof(allocator_traits<std::allocator<int>>::value_type) == sizeof(int));
 } // namespace both_namespaces
+
+// The template behind the CUDA resources takes any pair of functions, and raw pointers.
+cudaError_t quiet_free(void* address);
+thrust::system::cuda::detail::cuda_memory_resource<cudaMalloc, quiet_free, void*> with_own_free;
+thrust::system::cuda::detail::cuda_memory_resource<cudaMalloc, cudaFree, void*> with_raw_pointers;

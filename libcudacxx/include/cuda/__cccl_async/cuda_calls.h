@@ -466,6 +466,15 @@ inline std::size_t whole_allocation_at(const void* address, context made_in) noe
            : 0;
 }
 
+// Whether cudaIpcGetMemHandle would take the address.
+inline bool exports_handle(const void* address) noexcept
+{
+  static driver_function<void*, int, const void*> call{"cuPointerGetAttribute"};
+  constexpr int is_legacy_ipc_capable = 10;
+  int answer                          = 0;
+  return call(&answer, is_legacy_ipc_capable, address) == cudaSuccess && answer != 0;
+}
+
 inline cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept
 {
   return consumed(cudaMallocHost(&address, bytes));

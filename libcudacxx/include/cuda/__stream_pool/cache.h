@@ -78,6 +78,14 @@ public:
     return static_cast<block*>(blocks_.find(reinterpret_cast<std::uintptr_t>(address)));
   }
 
+  // Has no base unless the address is that of a block.
+  [[nodiscard]] allocation memory_at(const void* address) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    const block* const found = find(address);
+    return found != nullptr ? found->memory : allocation{};
+  }
+
   // 0 if the size is too large to cache.
   [[nodiscard]] unsigned class_for(std::size_t bytes) const noexcept
   {

@@ -161,35 +161,29 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
   }
 }
 
-// False if the memory is not from `allocate_by_default`.
-[[nodiscard]] inline bool try_deallocate_by_default(const stream_state& stream, void* address) noexcept
+// A free to a user's resource, or a warm one to the pool that this thread used last. If false, nothing has happened.
+[[nodiscard]] inline bool try_return_by_default(const stream_state& stream, void* address) noexcept
 {
   const resource_router* const router = active_router.load(std::memory_order_acquire);
-  if (address == nullptr || (router != nullptr && router->deallocate(stream, address)))
+  pool* const guess                   = last_default_pool();
+  return address == nullptr || (router != nullptr && router->deallocate(stream, address))
+         || (guess != nullptr && guess->try_return(stream, address));
+}
+
+CCCL_ASYNC_DETAIL_SLOW_PATH inline void return_to(pool& owner, const stream_state& stream, void* address) noexcept
+{
+  if (std::exchange(last_default_pool(), &owner) == &owner || !owner.try_return(stream, address))
   {
-    return true;
+    owner.deallocate_cold(address, &stream);
   }
-  for (pool*& guess = last_default_pool(); guess == nullptr || !guess->try_return(stream, address);)
-  {
-    pool* const owner = default_pool_with(address, stream);
-    if (owner == nullptr)
-    {
-      return false;
-    }
-    if (std::exchange(guess, owner) == owner)
-    {
-      owner->deallocate_cold(address, &stream);
-      break;
-    }
-  }
-  return true;
 }
 
 inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
 {
-  if (!try_deallocate_by_default(stream, address))
+  if (!try_return_by_default(stream, address))
   {
-    free_foreign(address, stream);
+    pool* const owner = default_pool_with(address, stream);
+    owner != nullptr ? return_to(*owner, stream, address) : free_foreign(address, stream);
   }
 }
 

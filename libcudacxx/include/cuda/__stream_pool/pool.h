@@ -91,6 +91,21 @@ public:
     return cache_.find(address) != nullptr;
   }
 
+  // Whether its record of the address is of memory that a reset has taken.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool has_lost(const void* address) noexcept
+  {
+    const allocation known = cache_.memory_at(address);
+    return known.base == nullptr || (known.from == origin::cuda_malloc && known.home.fate() == context_fate::reset);
+  }
+
+  // Whether the driver's pool has idle memory or queued frees beyond the retention.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool exceeds_retention() const noexcept
+  {
+    const std::size_t spare = source_.pooled.spare_bytes();
+    return spare != 0
+           && spare + cache_.granted_bytes() + vectors_.idle_bytes() > retention_.load(std::memory_order_relaxed);
+  }
+
   // Any free that is not warm.
   CCCL_ASYNC_DETAIL_SLOW_PATH void deallocate_cold(void* address, const stream_state* stream) noexcept
   {

@@ -238,12 +238,9 @@ private:
     }
     lock.unlock();
 
-    const std::size_t cached  = pool_->cache_.granted_bytes();
-    const std::size_t vectors = pool_->vectors_.idle_bytes();
-    const std::size_t spare   = wanted.retention < before.retention ? pool_->source_.pooled.spare_bytes() : 0;
-    if ((wanted.cache_bytes() < before.cache_bytes() && cached > wanted.cache_bytes())
-        || vectors > wanted.vector_bytes() || (spare != 0 && spare + cached + vectors > wanted.retention)
-        || wanted.fallback != before.fallback)
+    if ((wanted.cache_bytes() < before.cache_bytes() && pool_->cache_.granted_bytes() > wanted.cache_bytes())
+        || pool_->vectors_.idle_bytes() > wanted.vector_bytes()
+        || (wanted.retention < before.retention && pool_->exceeds_retention()) || wanted.fallback != before.fallback)
     {
       trim();
     }

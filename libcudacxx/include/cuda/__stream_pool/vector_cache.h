@@ -15,6 +15,47 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
+// What live vectors hold beyond what they asked for. Nothing can win that back when memory runs out, so it has a
+// budget. An entry outlasts a block that went to cudaFree directly, which costs only speed.
+class slack_table
+{
+public:
+  // How much of `wanted` one more vector may have.
+  [[nodiscard]] std::size_t affordable(std::size_t wanted, std::size_t budget) const noexcept
+  {
+    const std::size_t left = count_ < entries_.size() && total_ < budget ? budget - total_ : 0;
+    return wanted < left ? wanted : left;
+  }
+
+  void set(const void* address, std::size_t bytes) noexcept
+  {
+    for (std::size_t place = 0; place < count_; ++place)
+    {
+      if (entries_[place].address == address)
+      {
+        total_ -= std::exchange(entries_[place], entries_[--count_]).bytes;
+        break;
+      }
+    }
+    if (bytes != 0 && count_ < entries_.size())
+    {
+      entries_[count_++] = {address, bytes};
+      total_ += bytes;
+    }
+  }
+
+private:
+  struct entry
+  {
+    const void* address;
+    std::size_t bytes;
+  };
+
+  std::array<entry, 256> entries_{};
+  std::size_t count_ = 0;
+  std::size_t total_ = 0;
+};
+
 // Thread-safe. An allocation that a function here returns is the caller's, and has no base if there was none.
 class vector_cache
 {
@@ -22,16 +63,17 @@ public:
   // Few enough to search one by one. It is the large blocks that are worth keeping, and the limit holds few of those.
   static constexpr std::size_t most_blocks = 256;
 
-  // The smallest block that suits, and of those the newest. A vector may live long, so it gets little to spare.
+  // The smallest block that suits, and of those the newest. It is up to a quarter too large.
   //
-  // On a miss, `to_allocate` is what to ask the driver for. That is the exact size, so that what fits the device with
-  // stock still does, unless an idle block falls just short: a size that creeps up would otherwise miss every time.
+  // On a miss, `to_allocate` is what to ask the driver for. That is the exact size, unless an idle block falls just
+  // short: a size that creeps up would otherwise miss every time.
   [[nodiscard]] allocation take(std::size_t bytes, std::size_t& to_allocate) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    std::size_t best      = count_;
-    std::size_t best_size = bytes + (bytes / 4) + (2 * driver_alignment);
-    to_allocate           = bytes;
+    const std::size_t may_spare = slack_.affordable(bytes / 4, limit() / 4);
+    std::size_t best            = count_;
+    std::size_t best_size       = bytes + may_spare;
+    to_allocate                 = bytes;
     for (std::size_t place = 0; place < count_; ++place)
     {
       const std::size_t size = blocks_[place].bytes;
@@ -40,15 +82,23 @@ public:
         best      = place;
         best_size = size;
       }
-      to_allocate = size < bytes && size >= bytes - (bytes / 8) ? bytes + (bytes / 8) : to_allocate;
+      to_allocate = size < bytes && size >= bytes - (bytes / 8) ? bytes + (may_spare / 2) : to_allocate;
     }
     return remove(best);
   }
 
-  // For a second free, which must not put the block here twice.
-  [[nodiscard]] allocation take_at(const void* address) noexcept
+  // A vector has got the memory, and asked for `bytes` of it.
+  void note_use(const allocation& memory, std::size_t bytes) noexcept
   {
     const std::scoped_lock lock{mutex_};
+    slack_.set(memory.base, memory.bytes - bytes);
+  }
+
+  // A vector has done with the address. If it is idle already, this is a second free, and the block is returned.
+  [[nodiscard]] allocation note_free(const void* address) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    slack_.set(address, 0);
     std::size_t place = 0;
     while (place < count_ && blocks_[place].base != address)
     {
@@ -79,10 +129,10 @@ public:
   }
 
   // The anchor is a small allocation that is never handed out. vector_memory.h says what it is for.
-  [[nodiscard]] bool has_anchor() noexcept
+  [[nodiscard]] const void* anchor() noexcept
   {
     const std::scoped_lock lock{mutex_};
-    return anchor_.base != nullptr;
+    return anchor_.base;
   }
 
   [[nodiscard]] allocation exchange_anchor(const allocation& anchor) noexcept
@@ -128,6 +178,7 @@ private:
   std::array<allocation, most_blocks> blocks_; // Oldest first.
   std::size_t count_ = 0;
   allocation anchor_;
+  slack_table slack_;
   // Relaxed: readers without the lock want only the numbers.
   std::atomic<std::size_t> limit_{0};
   std::atomic<std::size_t> idle_bytes_{0};

@@ -64,29 +64,46 @@ private:
     {
       return nullptr;
     }
-    pool& owner = *here.owner;
-    allocation fresh{bytes, here.home, nullptr, origin::cuda_malloc};
-    if (const allocation idle = here.caches ? owner.vectors_.take(bytes, fresh.bytes) : allocation{};
-        idle.base != nullptr)
+    pool& owner             = *here.owner;
+    std::size_t to_allocate = bytes;
+    allocation memory       = here.caches ? owner.vectors_.take(bytes, to_allocate) : allocation{};
+    if (memory.base != nullptr)
     {
-      return hand_out(owner, idle);
+      owner.source_.write_off(memory);
+      static_cast<void>(owner.bound_idle_memory());
     }
-    const relaxed_capture_scope relaxed;
-    if (owner.source_.allocate(fresh, nullptr, false) == cudaSuccess)
+    else if (memory = allocate_anew(owner, to_allocate); memory.base == nullptr)
     {
-      return hand_out(owner, fresh);
+      memory = allocate_when_short(here, bytes);
     }
-    // The pool's own way gives up all that is idle, and then asks the handler.
-    const outcome result =
-      owner.allocate_cold({bytes, 1, driver_alignment}, nullptr, {here.home.context, owner.source_.device});
-    return result.ok() ? hand_out(owner, owner.cache_.remove(*owner.cache_.find(result.address))) : nullptr;
+    if (here.caches && memory.base != nullptr)
+    {
+      owner.vectors_.note_use(memory, bytes);
+    }
+    return memory.base;
   }
 
-  static void* hand_out(pool& owner, const allocation& memory) noexcept
+  static allocation allocate_anew(pool& owner, std::size_t bytes) noexcept
   {
+    const source::slow_path marked{owner.source_, "allocation of a vector with cudaMalloc", bytes};
+    void* base = nullptr;
+    if (runtime::allocate_sync(base, bytes) != cudaSuccess)
+    {
+      return {};
+    }
+    owner.source_.allocations.fetch_add(1, std::memory_order_relaxed);
+    return {bytes, {}, base, origin::cuda_malloc};
+  }
+
+  // As the pool does for itself, which gives up all that is idle and then asks the handler. Its record is dropped.
+  static allocation allocate_when_short(const place& here, std::size_t bytes)
+  {
+    pool& owner = *here.owner;
+    const outcome result =
+      owner.allocate_cold({bytes, 1, driver_alignment}, nullptr, {here.home.context, owner.source_.device});
+    const allocation memory = result.ok() ? owner.cache_.remove(*owner.cache_.find(result.address)) : allocation{};
     owner.source_.write_off(memory);
-    static_cast<void>(owner.bound_idle_memory());
-    return memory.base;
+    return memory;
   }
 
   CCCL_ASYNC_DETAIL_SLOW_PATH static bool deallocate(void* address) noexcept
@@ -97,14 +114,21 @@ private:
       return false;
     }
     pool& owner = *here.owner;
-    if (const allocation twice = owner.vectors_.take_at(address); twice.base != nullptr)
+    if (const allocation twice = owner.vectors_.note_free(address); twice.base != nullptr)
     {
       owner.source_.release(twice, nullptr); // So that cudaFree refuses it, as it would have.
       return false;
     }
     const allocation freed{runtime::whole_allocation_at(address, here.home.context), here.home, address,
                            origin::cuda_malloc};
-    if (freed.bytes == 0 || freed.bytes > owner.vectors_.limit() || !wait_for_all_work(here))
+    // Memory that was mapped from another API exports no handle, whereas cudaMalloc's does if the anchor does.
+    if (freed.bytes == 0 || freed.bytes > owner.vectors_.limit()
+        || runtime::exports_handle(address) != runtime::exports_handle(anchor_of(here)))
+    {
+      return false;
+    }
+    // Programs lean on the wait inside cudaFree, and no other wait for a device spares other threads' captures.
+    if (runtime::free_a_token() != cudaSuccess)
     {
       return false;
     }
@@ -117,21 +141,25 @@ private:
     return true;
   }
 
-  // Programs lean on the wait inside cudaFree, and no other wait for a device spares other threads' captures. So a
-  // token is allocated and freed. The driver carves it out of a larger piece, which the anchor keeps from being
-  // unmapped.
-  static bool wait_for_all_work(const place& here) noexcept
+  // The driver carves each token out of a larger piece, which it would map and unmap every time if that held nothing
+  // else. Null on failure.
+  static const void* anchor_of(const place& here) noexcept
   {
     pool& owner = *here.owner;
-    if (allocation anchor{1, here.home, nullptr, origin::cuda_malloc};
-        !owner.vectors_.has_anchor() && owner.source_.allocate(anchor, nullptr, false) == cudaSuccess)
+    if (const void* const known = owner.vectors_.anchor())
     {
-      if (const allocation other = owner.vectors_.exchange_anchor(anchor); other.base != nullptr)
-      {
-        owner.source_.release(other, nullptr);
-      }
+      return known;
     }
-    return runtime::free_a_token() == cudaSuccess;
+    allocation anchor{1, here.home, nullptr, origin::cuda_malloc};
+    if (owner.source_.allocate(anchor, nullptr, false) != cudaSuccess)
+    {
+      return nullptr;
+    }
+    if (const allocation other = owner.vectors_.exchange_anchor(anchor); other.base != nullptr)
+    {
+      owner.source_.release(other, nullptr);
+    }
+    return anchor.base;
   }
 };
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <thrust/detail/config.h>
+#include <thrust/detail/raw_pointer_cast.h>
 
 #include <cuda/__stream_pool/vector_memory.h>
 
@@ -16,12 +17,14 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
 {
 
-// The base's resources for managed and for pinned memory are the same template. The functions are compared as types,
-// since to GCC under -fsanitize a comparison of their addresses is no constant.
-template <auto Allocate>
+// Compares types, since to GCC under -fsanitize a comparison of functions' addresses is no constant.
+template <cudaError_t (*)(void**, ::std::size_t), cudaError_t (*)(void*)>
+struct malloc_and_free;
+
+// The base's resources for managed and for pinned memory are the same template, and so are some of its users'.
+template <auto Allocate, auto Free>
 inline constexpr bool is_cuda_malloc =
-  ::std::is_same_v<::std::integral_constant<decltype(Allocate), Allocate>,
-                   ::std::integral_constant<cudaError_t (*)(void**, ::std::size_t), cudaMalloc>>;
+  ::std::is_same_v<malloc_and_free<Allocate, Free>, malloc_and_free<cudaMalloc, cudaFree>>;
 
 // With this macro thrust::malloc has a cache of the base's own, which must get back all that it gave.
 #ifdef THRUST_CACHING_DEVICE_MALLOC
@@ -40,12 +43,13 @@ template <bool IsCudaMalloc>
   return nullptr;
 }
 
-template <bool IsCudaMalloc>
-[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE bool scoped_free([[maybe_unused]] void* address) noexcept
+template <bool IsCudaMalloc, class Pointer>
+[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE bool
+scoped_free([[maybe_unused]] const Pointer& address) noexcept
 {
   if constexpr (IsCudaMalloc)
   {
-    NV_IF_TARGET(NV_IS_HOST, (return ::cccl_async::vector_memory::try_deallocate(address);))
+    NV_IF_TARGET(NV_IS_HOST, (return ::cccl_async::vector_memory::try_deallocate(thrust::raw_pointer_cast(address));))
   }
   return false;
 }

@@ -10,8 +10,7 @@
 #include <thrust/detail/config.h>
 #include <thrust/system/cuda/detail/policies.h>
 
-#include <cuda/__stream_pool/default_pool.h>
-#include <cuda/__stream_pool/scope.h>
+#include <cuda/__stream_pool/waiting_calls.h>
 
 #include <nv/target>
 
@@ -26,34 +25,29 @@ template <class Policy>
 inline constexpr bool follows_scope =
   ::std::is_same_v<Policy, tag> || ::std::is_same_v<Policy, par_t> || ::std::is_same_v<Policy, execute_on_stream>;
 
+// Stream 0 for the bare policies, as temporary_buffer.h explains.
 template <class Policy>
-[[nodiscard]] CCCL_ASYNC_DETAIL_ABI_TAG ::cccl_async::stream_state
-inspect_stream_of([[maybe_unused]] Policy& policy) noexcept
+[[nodiscard]] cudaStream_t stream_for_storage([[maybe_unused]] Policy& policy) noexcept
 {
   if constexpr (::std::is_same_v<Policy, execute_on_stream>)
   {
-    return ::cccl_async::inspect_stream(get_stream(policy));
+    return get_stream(policy);
   }
   else
   {
-    return ::cccl_async::inspect_stream(nullptr); // See temporary_buffer.h.
+    return nullptr;
   }
 }
 
-// Null leaves it to the base, so that a capturing stream or a lack of memory gives the base's own error.
+// Null leaves it to the base.
 template <class T, class Policy, ::std::enable_if_t<follows_scope<Policy>, int> = 0>
 CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE T* take_scoped_storage([[maybe_unused]] Policy& policy,
                                                                    [[maybe_unused]] ::std::size_t count)
 {
-  NV_IF_TARGET(NV_IS_HOST, (if (::cccl_async::process_scope::is_all()) {
-                 const ::cccl_async::stream_state stream = cuda_cub::inspect_stream_of(policy);
-                 if (stream.eager())
-                 {
-                   return static_cast<T*>(
-                     ::cccl_async::allocate_by_default(stream, {count, sizeof(T), alignof(T)}).address);
-                 }
-               }))
-  return nullptr;
+  NV_IF_TARGET(NV_IS_HOST,
+               (return static_cast<T*>(::cccl_async::try_allocate_for_waiting_call(cuda_cub::stream_for_storage(policy),
+                                                                                   {count, sizeof(T), alignof(T)}));),
+               (return nullptr;))
 }
 
 template <class Policy, ::std::enable_if_t<follows_scope<Policy>, int> = 0>
@@ -61,9 +55,8 @@ CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE bool return_scoped_storage([[maybe_u
                                                                        [[maybe_unused]] const void* storage) noexcept
 {
   NV_IF_TARGET(NV_IS_HOST,
-               (return ::cccl_async::process_scope::may_have_been_all()
-                         && ::cccl_async::try_deallocate_by_default(cuda_cub::inspect_stream_of(policy),
-                                                                    const_cast<void*>(storage));),
+               (return ::cccl_async::try_deallocate_for_waiting_call(cuda_cub::stream_for_storage(policy),
+                                                                     const_cast<void*>(storage));),
                (return false;))
 }
 
