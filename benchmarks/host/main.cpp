@@ -217,7 +217,8 @@ private:
           }
           contenders.push_back({each.name, each.call, &own});
         }
-        measure({"1,000 streams", turn_loop, name, contenders}, lanes["ours"]);
+        constexpr std::size_t rounds = 25; // These turns vary more than any others.
+        measure({"1,000 streams", turn_loop, name, contenders, brief, rounds}, lanes["ours"]);
       }
     }
     if (!with_peers_)

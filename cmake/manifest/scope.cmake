@@ -40,8 +40,16 @@ cccl_async_insert(${file} IN free FIRST TEXT "if (cuda_cub::scoped_free${plain}(
 cccl_async_seam(element_read SPEED "with the scope at all, reading an element of a device_vector waits twice")
 cccl_async_hook(thrust/device_vector.h ${backend}/element_read.h)
 
-cccl_async_seam(assign_at_once SPEED "with the scope at all, assigning to a device_vector may launch and wait twice")
+cccl_async_seam(zeroed_vector SPEED "with the scope at all, each new device_vector launches a fill and waits for it")
 set(file thrust/detail/vector_base.inl)
+set(request "detail::zeroed_allocation<Alloc> zeroing")
+cccl_async_include(${file} thrust/detail/allocator/zeroed_allocation.h)
+cccl_async_insert(${file} IN value_init ABOVE m_storage.allocate TEXT "${request};")
+cccl_async_insert(${file} IN value_init ABOVE m_storage.value_initialize_n TEXT "if (zeroing.is_done()) { return; }")
+cccl_async_insert(${file} IN fill_init ABOVE m_storage.allocate TEXT "${request}(x);")
+cccl_async_insert(${file} IN fill_init ABOVE m_storage.uninitialized_fill_n TEXT "if (zeroing.is_done()) { return; }")
+
+cccl_async_seam(assign_at_once SPEED "with the scope at all, assigning to a device_vector may launch and wait twice")
 cccl_async_include(${file} thrust/detail/allocator/assign_at_once.h)
 cccl_async_insert(${file} IN fill_assign FIRST TEXT "m_size = detail::size_to_assign_to<T>(*this, n);")
 cccl_async_insert(${file} IN operator= TIMES 3 ABOVE "assign(v.begin()"

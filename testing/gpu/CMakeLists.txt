@@ -25,7 +25,7 @@ add_library(runtime_spy OBJECT support/runtime_spy.cpp)
 target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
   LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc
-  LINKER:--wrap=cudaMalloc,--wrap=cudaFree)
+  LINKER:--wrap=cudaMemsetAsync${suffix},--wrap=cudaMalloc,--wrap=cudaFree)
 
 add_library(old_ptx OBJECT races/old_ptx.cu)
 add_library(early_trigger OBJECT races/early_trigger.cu)

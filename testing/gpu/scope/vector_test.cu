@@ -10,8 +10,10 @@
 #include <thrust/device_free.h>
 #include <thrust/device_malloc.h>
 
+#include <cmath>
 #include <functional>
 #include <optional>
+#include <random>
 
 namespace test
 {
@@ -32,6 +34,7 @@ TEST_F(ScopedVector, ReusedMemoryIsValueInitialisedAndExports)
 {
   for (const std::size_t count : {std::size_t{100}, million})
   {
+    default_pool().trim();
     const int* const earlier = ints(count, 7).data().get();
     ints reused(count);
     EXPECT_EQ(reused.data().get(), earlier);
@@ -39,6 +42,39 @@ TEST_F(ScopedVector, ReusedMemoryIsValueInitialisedAndExports)
     cudaIpcMemHandle_t handle{};
     EXPECT_EQ(cudaIpcGetMemHandle(&handle, reused.data().get()), cudaSuccess);
   }
+}
+
+TEST_F(ScopedVector, EveryNewVectorHoldsItsValueForEveryStream)
+{
+  const auto count_of = [&](const auto& vector, auto value) {
+    return static_cast<std::size_t>(thrust::count(thrust::cuda::par.on(stream), vector.begin(), vector.end(), value));
+  };
+  std::mt19937 random{1};
+  std::vector<ints> alive(6);
+  for (int turn = 0; turn < 600; ++turn)
+  {
+    const std::size_t size = (4 * million) + (random() % 3 * 100000);
+    const int value        = static_cast<int>(random() % 3) - 1;
+    ints made              = value < 0 ? ints(size) : ints(size, value);
+    ASSERT_EQ(count_of(made, value < 0 ? 0 : value), size);
+    thrust::fill(made.begin(), made.end(), 9);
+    alive[random() % alive.size()].swap(made);
+    alive.resize(turn % 5 == 0 ? 1 : 6);
+  }
+  EXPECT_TRUE(std::signbit(static_cast<float>(thrust::device_vector<float>(9, -0.0F)[8])));
+}
+
+TEST_F(ScopedVector, LaterVectorsOfAJobLaunchNothingButStillWaitForTheDefaultStream)
+{
+  default_pool().trim();
+  static_cast<void>(std::pair{ints(million), ints(million)});
+  runtime_spy spy;
+  const ints first(million);
+  EXPECT_EQ(spy.fills, 2);
+  const gate held{default_handle(), gate::brief};
+  const ints second(million);
+  EXPECT_FALSE(held.is_shut());
+  EXPECT_EQ(spy.fills, 2);
 }
 
 TEST_F(ScopedVector, DestructionAndReallocationWaitForEveryStream)

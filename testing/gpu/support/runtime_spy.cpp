@@ -41,6 +41,7 @@ extern "C" {
 decltype(cudaStreamSynchronize) REAL(cudaStreamSynchronize);
 decltype(cudaMemcpyAsync) REAL(cudaMemcpyAsync);
 decltype(cudaHostAlloc) REAL(cudaHostAlloc);
+decltype(cudaMemsetAsync) REAL(cudaMemsetAsync);
 decltype(cudaMalloc) REAL(cudaMalloc);
 decltype(cudaFree) REAL(cudaFree);
 
@@ -65,6 +66,15 @@ cudaError_t WRAP(cudaMemcpyAsync)(void* to, const void* from, size_t bytes, cuda
     spy->copies_to_pageable_memory += test::is_pageable(to) ? 1 : 0;
   }
   return REAL(cudaMemcpyAsync)(to, from, bytes, kind, stream);
+}
+
+cudaError_t WRAP(cudaMemsetAsync)(void* to, int byte, size_t bytes, cudaStream_t stream)
+{
+  if (test::runtime_spy* const spy = test::active)
+  {
+    ++spy->fills;
+  }
+  return REAL(cudaMemsetAsync)(to, byte, bytes, stream);
 }
 
 cudaError_t WRAP(cudaMalloc)(void** address, size_t bytes)

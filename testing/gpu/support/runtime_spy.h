@@ -21,6 +21,7 @@ struct runtime_spy
   std::atomic<int> waits{0};
   std::atomic<int> copies{0};
   std::atomic<int> copies_to_pageable_memory{0}; // Each of them waits too.
+  std::atomic<int> fills{0}; // cudaMemsetAsync.
   std::atomic<int> pinned_allocations{0};
   std::atomic<int> allocations{0}; // cudaMalloc.
   std::atomic<int> frees{0}; // cudaFree.

@@ -461,11 +461,20 @@ cudaError_t copy_async(void* to, const void* from, std::size_t bytes, cudaStream
 
 cudaError_t fill_async(void* to, int byte, std::size_t bytes, cudaStream_t stream) noexcept
 {
-  return call([&](gpu& /*model*/) {
-    ++live_stream(stream).queued;
+  const cudaError_t status = call([&](gpu& /*model*/) {
     std::memset(to, byte, bytes);
     return cudaSuccess;
   });
+  if (status == cudaSuccess && gpu::instance().describe(to).owner != nullptr)
+  {
+    gpu::instance().use(stream, to, bytes);
+  }
+  else if (status == cudaSuccess)
+  {
+    const std::scoped_lock held{gpu::instance().mutex};
+    ++live_stream(stream).queued;
+  }
+  return status;
 }
 
 cudaError_t allocate_sync(void*& address, std::size_t bytes) noexcept

@@ -40,6 +40,16 @@ protected:
     return address;
   }
 
+  // What the base's constructor does. Gives the memory, and how many memsets that took.
+  std::pair<void*, fake::id_type> construct_zeroed(std::size_t bytes, cudaStream_t on)
+  {
+    const fake::id_type before = fake::gpu::resolve(on).queued;
+    cccl_async::zero_request request{true};
+    void* const address = allocate(bytes);
+    static_cast<void>(request.fulfil(on));
+    return {address, fake::gpu::resolve(on).queued - before};
+  }
+
   [[nodiscard]] std::size_t idle() const
   {
     return shared.statistics().idle_vector_bytes;
@@ -109,6 +119,44 @@ TEST_P(VectorMemory, LiveVectorsHoldLittleMoreThanTheyAskedFor)
   }
   shared.trim();
   EXPECT_LE(device.used_bytes, asked + (vector_limit / 4));
+}
+
+TEST_P(VectorMemory, JobsFirstVectorZeroesTheOthersThatNeedIt)
+{
+  for (int turn = 0; turn < 4; ++turn)
+  {
+    const auto [first, first_fills]   = construct_zeroed(mib, stream);
+    void* const copy                  = allocate(mib);
+    const auto [second, second_fills] = construct_zeroed(mib, stream);
+    EXPECT_EQ(first_fills, turn == 0 ? 1 : 2);
+    EXPECT_EQ(second_fills, turn == 0 ? 1 : 0);
+    for (void* const address : {second, copy, first})
+    {
+      gpu.use(new_stream(), address); // A fault, if a memset is still queued.
+      deallocate(address);
+    }
+  }
+  EXPECT_EQ(idle(), 3 * mib);
+}
+
+TEST_P(VectorMemory, FailureWhileZeroingLeavesNoBusyBlockInTheCache)
+{
+  for (long successes = 0, reached = 1; reached != 0; ++successes)
+  {
+    for (void* const address : {construct_zeroed(mib, stream).first, construct_zeroed(mib, stream).first})
+    {
+      deallocate(address);
+    }
+    gpu.fail_after(successes, cudaErrorUnknown);
+    void* const first  = construct_zeroed(mib, stream).first;
+    reached            = gpu.stop_failing() ? 1 : 0;
+    void* const second = allocate(mib);
+    gpu.use(new_stream(), second);
+    deallocate(first);
+    deallocate(second);
+    shared.trim();
+    ASSERT_EQ(device.used_bytes + idle(), 0);
+  }
 }
 
 TEST_P(VectorMemory, EitherEndMayBeCudasOwn)
@@ -255,12 +303,18 @@ TEST_P(VectorMemory, ThreadsNeverShareABlock)
 {
   std::mutex mutex;
   std::set<void*> owned;
+  shared.set_retention(128 * kib);
   on_threads(4, [&](int thread) {
     const cccl_async::context_scope own{device.primary};
+    cudaStream_t own_stream = new_stream();
     std::mt19937 random{static_cast<unsigned>(thread)};
     for (int turn = 0; turn < 2000; ++turn)
     {
-      void* const address = allocate((1 + (random() % 4)) * 2 * mib);
+      const std::size_t bytes = (1 + (random() % 4)) * 8 * kib;
+      cccl_async::zero_request zeroes{random() % 2 == 0};
+      void* const address = allocate(bytes);
+      static_cast<void>(zeroes.fulfil(own_stream));
+      gpu.use(own_stream, address);
       std::unique_lock lock{mutex};
       EXPECT_TRUE(owned.insert(address).second);
       lock.unlock();

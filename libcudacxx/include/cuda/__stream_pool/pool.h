@@ -127,6 +127,7 @@ public:
 private:
   friend class pool_control;
   friend class vector_memory;
+  friend class zero_request;
 
   pool(int device, std::size_t total_bytes, cudaMemPool_t wrapped) noexcept
       : source_(device, total_bytes, wrapped)

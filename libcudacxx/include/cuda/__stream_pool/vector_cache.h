@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__stream_pool/request.h>
+#include <cuda/__stream_pool/slack_table.h>
 
 #include <array>
 #include <atomic>
@@ -15,47 +16,6 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// What live vectors hold beyond what they asked for. Nothing can win that back when memory runs out, so it has a
-// budget. An entry outlasts a block that went to cudaFree directly, which costs only speed.
-class slack_table
-{
-public:
-  // How much of `wanted` one more vector may have.
-  [[nodiscard]] std::size_t affordable(std::size_t wanted, std::size_t budget) const noexcept
-  {
-    const std::size_t left = count_ < entries_.size() && total_ < budget ? budget - total_ : 0;
-    return wanted < left ? wanted : left;
-  }
-
-  void set(const void* address, std::size_t bytes) noexcept
-  {
-    for (std::size_t place = 0; place < count_; ++place)
-    {
-      if (entries_[place].address == address)
-      {
-        total_ -= std::exchange(entries_[place], entries_[--count_]).bytes;
-        break;
-      }
-    }
-    if (bytes != 0 && count_ < entries_.size())
-    {
-      entries_[count_++] = {address, bytes};
-      total_ += bytes;
-    }
-  }
-
-private:
-  struct entry
-  {
-    const void* address;
-    std::size_t bytes;
-  };
-
-  std::array<entry, 256> entries_{};
-  std::size_t count_ = 0;
-  std::size_t total_ = 0;
-};
-
 // Thread-safe. An allocation that a function here returns is the caller's, and has no base if there was none.
 class vector_cache
 {
@@ -63,35 +23,55 @@ public:
   // Few enough to search one by one. It is the large blocks that are worth keeping, and the limit holds few of those.
   static constexpr std::size_t most_blocks = 256;
 
-  // The smallest block that suits, and of those the newest. It is up to a quarter too large.
+  struct idle_block
+  {
+    allocation memory;
+    bool is_zeroed = false;
+  };
+
+  // The smallest block that suits, which is up to a quarter too large. Of those, one that is zeroed only if that is
+  // wanted, and then the newest.
   //
-  // On a miss, `to_allocate` is what to ask the driver for. That is the exact size, unless an idle block falls just
-  // short: a size that creeps up would otherwise miss every time.
-  [[nodiscard]] allocation take(std::size_t bytes, std::size_t& to_allocate) noexcept
+  // On a miss, the size is what to ask the driver for. That is the exact one, unless an idle block falls just short: a
+  // size that creeps up would otherwise miss every time.
+  [[nodiscard]] idle_block take(std::size_t bytes, bool wants_zeroes) noexcept
   {
     const std::scoped_lock lock{mutex_};
     const std::size_t may_spare = slack_.affordable(bytes / 4, limit() / 4);
     std::size_t best            = count_;
-    std::size_t best_size       = bytes + may_spare;
-    to_allocate                 = bytes;
+    std::size_t best_rank       = (2 * (bytes + may_spare)) + 1;
+    idle_block missed;
+    missed.memory.bytes = bytes;
     for (std::size_t place = 0; place < count_; ++place)
     {
-      const std::size_t size = blocks_[place].bytes;
-      if (size >= bytes && size <= best_size)
+      const std::size_t size = blocks_[place].memory.bytes;
+      const std::size_t rank = (2 * size) + (blocks_[place].is_zeroed != wants_zeroes ? 1 : 0);
+      if (size >= bytes && rank <= best_rank)
       {
         best      = place;
-        best_size = size;
+        best_rank = rank;
       }
-      to_allocate = size < bytes && size >= bytes - (bytes / 8) ? bytes + (may_spare / 2) : to_allocate;
+      else if (size < bytes && size >= bytes - (bytes / 8))
+      {
+        missed.memory.bytes = bytes + (may_spare / 2);
+      }
     }
-    return remove(best);
+    return best != count_ ? remove(best) : missed;
   }
 
   // A vector has got the memory, and asked for `bytes` of it.
-  void note_use(const allocation& memory, std::size_t bytes) noexcept
+  void note_use(const allocation& memory, std::size_t bytes, bool wants_zeroes) noexcept
   {
     const std::scoped_lock lock{mutex_};
     slack_.set(memory.base, memory.bytes - bytes);
+    for (const void*& address : wanted_zeroes_)
+    {
+      address = address != memory.base ? address : nullptr;
+    }
+    if (wants_zeroes)
+    {
+      wanted_zeroes_[zeroed_uses_++ % wanted_zeroes_.size()] = memory.base;
+    }
   }
 
   // A vector has done with the address. If it is idle already, this is a second free, and the block is returned.
@@ -99,33 +79,57 @@ public:
   {
     const std::scoped_lock lock{mutex_};
     slack_.set(address, 0);
-    std::size_t place = 0;
-    while (place < count_ && blocks_[place].base != address)
-    {
-      ++place;
-    }
-    return remove(place);
+    const std::size_t place = place_of(address);
+    return place != count_ ? remove(place).memory : allocation{};
   }
 
   // Keeps the block if there is room. Otherwise it gives up the oldest, and is to be called again, or at last `freed`.
   [[nodiscard]] allocation put(const allocation& freed) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    if (count_ == most_blocks || idle_bytes() + freed.bytes > limit())
+    if (count_ + borrowed_ == most_blocks || idle_bytes() + freed.bytes > limit())
     {
-      return count_ != 0 ? remove(0) : freed;
+      return count_ != 0 ? remove(0).memory : freed;
     }
-    blocks_[count_++] = freed;
+    blocks_[count_++] = {freed};
     idle_bytes_.store(idle_bytes() + freed.bytes, std::memory_order_relaxed);
     peak_bytes_.store(idle_bytes() > peak_bytes() ? idle_bytes() : peak_bytes(), std::memory_order_relaxed);
     return {};
+  }
+
+  // A block of at most `most_bytes` that is not zeroed, although its last vector wanted that. It keeps its room here.
+  [[nodiscard]] allocation borrow_for_zeroing(std::size_t most_bytes) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    for (const void* const address : wanted_zeroes_)
+    {
+      const std::size_t place = address != nullptr ? place_of(address) : count_;
+      if (place != count_ && !blocks_[place].is_zeroed && blocks_[place].memory.bytes <= most_bytes)
+      {
+        ++borrowed_;
+        return unlist(place).memory;
+      }
+    }
+    return {};
+  }
+
+  // Ends that. Unless the block is zeroed, it is the caller's.
+  void end_zeroing(const allocation& borrowed, bool is_zeroed) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    --borrowed_;
+    blocks_[count_++] = {borrowed, true};
+    if (!is_zeroed)
+    {
+      remove(count_ - 1);
+    }
   }
 
   // Any block, and last of all the anchor.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH allocation evict() noexcept
   {
     const std::scoped_lock lock{mutex_};
-    return count_ != 0 ? remove(count_ - 1) : std::exchange(anchor_, {});
+    return count_ != 0 ? remove(count_ - 1).memory : std::exchange(anchor_, {});
   }
 
   // The anchor is a small allocation that is never handed out. vector_memory.h says what it is for.
@@ -161,22 +165,37 @@ public:
   // clang-format on
 
 private:
-  allocation remove(std::size_t place) noexcept
+  [[nodiscard]] std::size_t place_of(const void* address) const noexcept
   {
-    if (place == count_)
+    std::size_t place = 0;
+    while (place < count_ && blocks_[place].memory.base != address)
     {
-      return {};
+      ++place;
     }
-    const allocation removed = blocks_[place];
+    return place;
+  }
+
+  idle_block unlist(std::size_t place) noexcept
+  {
+    const idle_block removed = blocks_[place];
     --count_;
-    std::memmove(blocks_.data() + place, blocks_.data() + place + 1, (count_ - place) * sizeof(allocation));
-    idle_bytes_.store(idle_bytes() - removed.bytes, std::memory_order_relaxed);
+    std::memmove(blocks_.data() + place, blocks_.data() + place + 1, (count_ - place) * sizeof(idle_block));
     return removed;
   }
 
+  idle_block remove(std::size_t place) noexcept
+  {
+    idle_bytes_.store(idle_bytes() - blocks_[place].memory.bytes, std::memory_order_relaxed);
+    return unlist(place);
+  }
+
   std::mutex mutex_; // Guards what follows. No CUDA call is made under it.
-  std::array<allocation, most_blocks> blocks_; // Oldest first.
-  std::size_t count_ = 0;
+  std::array<idle_block, most_blocks> blocks_; // Oldest first.
+  std::size_t count_    = 0;
+  std::size_t borrowed_ = 0;
+  std::array<const void*, 16>
+    wanted_zeroes_{}; // The latest vectors that did, alive or not. It is only a guess at the next.
+  std::size_t zeroed_uses_ = 0;
   allocation anchor_;
   slack_table slack_;
   // Relaxed: readers without the lock want only the numbers.

@@ -9,6 +9,7 @@
 
 #include <cuda/__stream_pool/default_pool.h>
 #include <cuda/__stream_pool/scope.h>
+#include <cuda/__stream_pool/zero_request.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
@@ -59,26 +60,31 @@ private:
 
   CCCL_ASYNC_DETAIL_SLOW_PATH static void* allocate(std::size_t bytes)
   {
-    const place here = current_place();
+    zero_request* const zeroes = zero_request::claim();
+    const place here           = current_place();
     if (here.owner == nullptr)
     {
       return nullptr;
     }
-    pool& owner             = *here.owner;
-    std::size_t to_allocate = bytes;
-    allocation memory       = here.caches ? owner.vectors_.take(bytes, to_allocate) : allocation{};
+    pool& owner = *here.owner;
+    auto [memory, is_zeroed] =
+      here.caches ? owner.vectors_.take(bytes, zeroes != nullptr) : vector_cache::idle_block{{bytes, here.home}};
     if (memory.base != nullptr)
     {
       owner.source_.write_off(memory);
       static_cast<void>(owner.bound_idle_memory());
     }
-    else if (memory = allocate_anew(owner, to_allocate); memory.base == nullptr)
+    else if (memory = allocate_anew(owner, memory.bytes); memory.base == nullptr)
     {
       memory = allocate_when_short(here, bytes);
     }
     if (here.caches && memory.base != nullptr)
     {
-      owner.vectors_.note_use(memory, bytes);
+      owner.vectors_.note_use(memory, bytes, zeroes != nullptr);
+      if (zeroes != nullptr)
+      {
+        zeroes->answer(owner, memory.base, bytes, is_zeroed);
+      }
     }
     return memory.base;
   }
