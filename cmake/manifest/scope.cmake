@@ -51,6 +51,7 @@ cccl_async_insert(${file} IN fill_init ABOVE m_storage.uninitialized_fill_n TEXT
 
 cccl_async_seam(assign_at_once SPEED "with the scope at all, assigning to a device_vector may launch and wait twice")
 cccl_async_include(${file} thrust/detail/allocator/assign_at_once.h)
-cccl_async_insert(${file} IN fill_assign FIRST TEXT "m_size = detail::size_to_assign_to<T>(*this, n);")
+cccl_async_insert(${file} IN fill_assign FIRST
+  TEXT "const detail::assign_at_once<Alloc, T, size_type> growing(m_size, capacity(), n);")
 cccl_async_insert(${file} IN operator= TIMES 3 ABOVE "assign(v.begin()"
-  TEXT "m_size = detail::size_to_assign_to<detail::element_of<decltype(v)>>(*this, v.size());")
+  TEXT "const detail::assign_at_once<Alloc, detail::element_of<decltype(v)>, size_type> growing(m_size, capacity(), v.size());")

@@ -77,6 +77,36 @@ TEST_F(ScopedVector, LaterVectorsOfAJobLaunchNothingButStillWaitForTheDefaultStr
   EXPECT_EQ(spy.fills, 2);
 }
 
+// The base's fill comes after the work of those streams too, although they are not its own.
+TEST_F(ScopedVector, OneThatLaunchesNothingStillWaitsForTheStreamsThatTheDefaultStreamFollows)
+{
+  const stream_owner blocking = make_stream(cudaStreamDefault);
+  for (const auto& [own, followed] :
+       {std::pair{cudaStreamLegacy, blocking.get()}, std::pair{cudaStreamPerThread, cudaStreamLegacy}})
+  {
+    default_pool().trim();
+    static_cast<void>(std::pair{ints(million), ints(million)});
+    const ints first(million);
+    const gate held{followed, gate::brief};
+    cccl_async::zero_request zeroes{true};
+    ints second;
+    second.reserve(million);
+    EXPECT_TRUE(zeroes.fulfil(own));
+    EXPECT_FALSE(held.is_shut());
+  }
+}
+
+TEST_F(ScopedVector, ErrorThatTheProgramLeftUnreportedIsThrownAndChangesNoSize)
+{
+  ints kept(10);
+  kept.reserve(100);
+  EXPECT_NE(cudaSetDevice(-1), cudaSuccess);
+  EXPECT_THROW(ints(10), thrust::system_error);
+  EXPECT_NE(cudaSetDevice(-1), cudaSuccess);
+  EXPECT_THROW(kept.assign(50, 1), thrust::system_error);
+  EXPECT_EQ(kept.size(), 10);
+}
+
 TEST_F(ScopedVector, DestructionAndReallocationWaitForEveryStream)
 {
   using change = std::function<void(std::optional<ints>&)>;

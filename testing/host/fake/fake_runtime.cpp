@@ -105,6 +105,11 @@ const char* error_text(cudaError_t status) noexcept
   return cudaGetErrorString(status);
 }
 
+bool has_unreported_error() noexcept
+{
+  return gpu::instance().injected() != cudaSuccess;
+}
+
 void mark_range(const char* name) noexcept
 {
   fake::range_log& log = fake::ranges();

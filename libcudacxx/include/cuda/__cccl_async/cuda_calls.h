@@ -80,6 +80,12 @@ inline const char* error_text(cudaError_t status) noexcept
   return cudaGetErrorString(status);
 }
 
+// Whether a call of the program's has left an error for cudaGetLastError. It stays there.
+inline bool has_unreported_error() noexcept
+{
+  return cudaPeekAtLastError() != cudaSuccess;
+}
+
 // Devices
 
 inline cudaError_t supports_pools(int device, int& supported) noexcept

@@ -163,7 +163,12 @@ public:
 
   void wait() const
   {
-    require_success(runtime::wait_for_stream(stream_), action_);
+    const cudaError_t status = runtime::wait_for_stream(stream_);
+    if (status != cudaSuccess)
+    {
+      runtime::wait_for_stream(stream_); // The exception may free memory that a transfer is still to use.
+    }
+    require_success(status, action_);
   }
 
 private:

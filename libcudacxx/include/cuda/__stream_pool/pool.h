@@ -426,7 +426,8 @@ private:
   vector_cache vectors_; // Empty unless this is a default pool, and the scope has been `all`.
   source source_;
   // One thread at a time empties the cache or the backlog, so that no other fails for lack of memory that is on its way
-  // back. Its holder may be waiting for the device, so a strict allocation goes on without it.
+  // back. It is also held while idle vectors are out being zeroed. Its holder may be waiting for the device, so a
+  // strict allocation goes on without it.
   std::mutex emptying_;
 
   std::mutex control_; // Guards the next two, and lets one thread at a time change the copies after them.

@@ -133,15 +133,23 @@ public:
   }
 
   // The anchor is a small allocation that is never handed out. vector_memory.h says what it is for.
-  [[nodiscard]] const void* anchor() noexcept
+  enum class anchor_kind : unsigned char
+  {
+    none,
+    exports,
+    does_not_export
+  };
+
+  [[nodiscard]] anchor_kind anchor() noexcept
   {
     const std::scoped_lock lock{mutex_};
-    return anchor_.base;
+    return anchor_.base != nullptr ? anchor_kind_ : anchor_kind::none;
   }
 
-  [[nodiscard]] allocation exchange_anchor(const allocation& anchor) noexcept
+  [[nodiscard]] allocation exchange_anchor(const allocation& anchor, anchor_kind kind) noexcept
   {
     const std::scoped_lock lock{mutex_};
+    anchor_kind_ = kind;
     return std::exchange(anchor_, anchor);
   }
 
@@ -197,6 +205,7 @@ private:
     wanted_zeroes_{}; // The latest vectors that did, alive or not. It is only a guess at the next.
   std::size_t zeroed_uses_ = 0;
   allocation anchor_;
+  anchor_kind anchor_kind_ = anchor_kind::none;
   slack_table slack_;
   // Relaxed: readers without the lock want only the numbers.
   std::atomic<std::size_t> limit_{0};

@@ -31,6 +31,8 @@ public:
   }
 
 private:
+  using anchor_kind = vector_cache::anchor_kind;
+
   // The thread's current context, which is where cudaMalloc allocates.
   struct place
   {
@@ -127,9 +129,8 @@ private:
     }
     const allocation freed{runtime::whole_allocation_at(address, here.home.context), here.home, address,
                            origin::cuda_malloc};
-    // Memory that was mapped from another API exports no handle, whereas cudaMalloc's does if the anchor does.
-    if (freed.bytes == 0 || freed.bytes > owner.vectors_.limit()
-        || runtime::exports_handle(address) != runtime::exports_handle(anchor_of(here)))
+    // Memory that was mapped from another API exports no handle. cudaMalloc's does, if the anchor does.
+    if (freed.bytes == 0 || freed.bytes > owner.vectors_.limit() || kind_of(address) != anchor_in(here))
     {
       return false;
     }
@@ -147,25 +148,27 @@ private:
     return true;
   }
 
-  // The driver carves each token out of a larger piece, which it would map and unmap every time if that held nothing
-  // else. Null on failure.
-  static const void* anchor_of(const place& here) noexcept
+  static anchor_kind kind_of(const void* address) noexcept
   {
-    pool& owner = *here.owner;
-    if (const void* const known = owner.vectors_.anchor())
+    return runtime::exports_handle(address) ? anchor_kind::exports : anchor_kind::does_not_export;
+  }
+
+  // The driver carves each token out of a larger piece, which it would map and unmap every time if that held nothing
+  // else. So an anchor stays in it.
+  static anchor_kind anchor_in(const place& here) noexcept
+  {
+    pool& owner      = *here.owner;
+    anchor_kind kind = owner.vectors_.anchor();
+    if (allocation anchor{1, here.home, nullptr, origin::cuda_malloc};
+        kind == anchor_kind::none && owner.source_.allocate(anchor, nullptr, false) == cudaSuccess)
     {
-      return known;
+      kind = kind_of(anchor.base);
+      if (const allocation other = owner.vectors_.exchange_anchor(anchor, kind); other.base != nullptr)
+      {
+        owner.source_.release(other, nullptr);
+      }
     }
-    allocation anchor{1, here.home, nullptr, origin::cuda_malloc};
-    if (owner.source_.allocate(anchor, nullptr, false) != cudaSuccess)
-    {
-      return nullptr;
-    }
-    if (const allocation other = owner.vectors_.exchange_anchor(anchor); other.base != nullptr)
-    {
-      owner.source_.release(other, nullptr);
-    }
-    return anchor.base;
+    return kind;
   }
 };
 

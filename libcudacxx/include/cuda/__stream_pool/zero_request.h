@@ -57,6 +57,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t most_bytes_on_a_guess = std::size_t{64} << 20U;
+
   CCCL_ASYNC_DETAIL_PROCESS_WIDE static zero_request*& pending() noexcept
   {
     static thread_local zero_request* request = nullptr;
@@ -66,18 +68,28 @@ private:
   // Waits even if there is nothing to zero, since a program may lean on the base's wait for the default stream.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool zero_and_wait(cudaStream_t stream) const noexcept
   {
+    if (runtime::has_unreported_error() || obstacle_to_waiting(stream) != cudaSuccess)
+    {
+      return false; // The base's fill throws for either.
+    }
     const thread_local_capture_scope shield;
     bool went_well = dirty_bytes_ == 0 || runtime::fill_async(address_, 0, dirty_bytes_, stream) == cudaSuccess;
 
+    // Whoever empties the cache must find every block in it.
+    std::unique_lock lock{owner_->emptying_, std::defer_lock};
     std::array<allocation, 8> others;
     std::size_t count      = 0;
-    std::size_t bytes_left = dirty_bytes_ != 0 ? std::size_t{64} << 20U : 0; // Bounds what a wrong guess costs.
+    std::size_t bytes_left = dirty_bytes_ != 0 && lock.try_lock() ? most_bytes_on_a_guess : 0;
     while (went_well && bytes_left != 0 && count < others.size()
            && (others[count] = owner_->vectors_.borrow_for_zeroing(bytes_left)).base != nullptr)
     {
       const allocation& other = others[count++];
       bytes_left -= other.bytes;
       went_well = runtime::fill_async(other.base, 0, other.bytes, stream) == cudaSuccess;
+    }
+    if (count == 0)
+    {
+      lock = {};
     }
 
     went_well = runtime::wait_for_stream(stream) == cudaSuccess && went_well;

@@ -48,9 +48,9 @@ struct zeroed_allocation<
       : request(is_all_zero(initial()))
   {}
 
-  // Only a scalar is sure to have no padding to read.
+  // Only a small scalar is sure to have no padding to read.
   explicit zeroed_allocation(const T& value) noexcept
-      : request(::std::is_scalar_v<T> && is_all_zero(value))
+      : request(::std::is_scalar_v<T> && sizeof(T) <= sizeof(double) && is_all_zero(value))
   {}
 
   template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
