@@ -38,6 +38,8 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG zeroed_allocation
 };
 
 #if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA
+// Not for the per-thread stream. A fill there follows the legacy stream's work, which a wait without one does not
+// cover.
 template <class T>
 struct zeroed_allocation<
   device_allocator<T>,
@@ -45,18 +47,18 @@ struct zeroed_allocation<
 {
   // Not every type's zero is all zero bytes: a null pointer to a member is not.
   zeroed_allocation() noexcept
-      : request(is_all_zero(initial()))
+      : request(!CCCL_ASYNC_DETAIL_PER_THREAD_UNIT && is_all_zero(initial()))
   {}
 
   // Only a small scalar is sure to have no padding to read.
   explicit zeroed_allocation(const T& value) noexcept
-      : request(::std::is_scalar_v<T> && sizeof(T) <= sizeof(double) && is_all_zero(value))
+      : request(!CCCL_ASYNC_DETAIL_PER_THREAD_UNIT && ::std::is_scalar_v<T> && sizeof(T) <= sizeof(double)
+                && is_all_zero(value))
   {}
 
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   [[nodiscard]] bool is_done() const noexcept
   {
-    return request.fulfil(::cccl_async::explicit_handle(nullptr, PerThread));
+    return request.fulfil(cudaStreamLegacy);
   }
 
   static const T& initial() noexcept
