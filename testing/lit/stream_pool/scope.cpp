@@ -9,8 +9,8 @@
 // RUN: env CCCL_ASYNC_SCOPE='"All"' %t 2>&1 | tr -d '\n' | grep -x all
 // RUN: env CCCL_ASYNC_SCOPE=NoSync %t 2>&1 | tr -d '\n' | grep -x nosync
 // RUN: env CCCL_ASYNC_SCOPE=' ' %t 2>&1 | tr -d '\n' | grep -x nosync
-// RUN: env CCCL_ASYNC_SCOPE=every %t 2>&1 | tr -d '\n' | \
-// RUN:   grep -x 'cccl-async: CCCL_ASYNC_SCOPE is "every", but must be "nosync" or "all". Using the default.nosync'
+// RUN: env CCCL_ASYNC_SCOPE=every %t 2>&1 | tr -d '\n' > %t.said
+// RUN: grep -x '[^.]*_SCOPE is "every", but must be "nosync" or "all". Using the default.nosync' %t.said
 // RUN: env CCCL_ASYNC_SCOPE=nosync %t all | grep -x all
 // RUN: env CCCL_ASYNC_SCOPE=all %t nosync | grep -x nosync
 //

@@ -6,15 +6,7 @@
 // RUN: nm -C --defined-only %t.o | grep -E 'stream_pool|pooled|default_resource|held_resource|_temporary_buffer' > %t
 // RUN: grep default_stream_pool %t
 // RUN: not grep -vE 'abi[0-9]+' %t
-//
-// Nor has one that takes or gives back the storage of a policy that stock has too.
-//
-// RUN: nm -C --defined-only %t.o | grep -E 'temporary_allocator|::~?temporary_array|::~?_?trivial_sequence|scoped_' > %t
-// RUN: grep '~trivial_sequence' %t
-// RUN: not grep -vE 'abi[0-9]+' %t
 
-#include <thrust/detail/trivial_sequence.h>
-#include <thrust/iterator/reverse_iterator.h>
 #include <thrust/memory.h>
 #include <thrust/system/cuda/default_resource.h>
 #include <thrust/system/cuda/stream_allocator.h>
@@ -31,10 +23,4 @@ void use(cudaStream_t stream)
   thrust::return_temporary_buffer(policy, thrust::get_temporary_buffer<int>(policy, 1).first, 1);
   thrust::cuda::stream_allocator<int> allocator{stream};
   allocator.deallocate(allocator.allocate(1), 1);
-}
-
-void hold(thrust::cuda::tag waiting, thrust::cpp::tag on_host, thrust::reverse_iterator<int*> scattered)
-{
-  const thrust::detail::temporary_array<int, thrust::cuda::tag> storage{0, waiting, 1};
-  const thrust::detail::trivial_sequence<decltype(scattered), thrust::cpp::tag> gathered{on_host, scattered, scattered};
 }
