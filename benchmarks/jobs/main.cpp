@@ -19,6 +19,7 @@ using entry = std::pair<const char*, const job_set*>;
 std::vector<contender> contenders_for(std::size_t job, const std::vector<entry>& entries, const lane& input)
 {
   std::vector<contender> contenders;
+  contenders.reserve(entries.size());
   const unsigned long long expected = stock_jobs.jobs.at(job)(input);
   for (const auto& [name, set] : entries)
   {

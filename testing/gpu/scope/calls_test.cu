@@ -124,8 +124,8 @@ TEST_F(ScopedCalls, CaptureFailsAsItDoesWithStock)
   const auto failure_of = [&](const auto& call) {
     call();
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    const std::string message = refusal_of(call);
-    cudaGraph_t made          = nullptr;
+    std::string message = refusal_of(call);
+    cudaGraph_t made    = nullptr;
     EXPECT_EQ(cudaStreamEndCapture(stream, &made), cudaErrorStreamCaptureInvalidated);
     cudaGetLastError();
     return message;

@@ -49,7 +49,7 @@ TEST_F(ScopedVector, EveryNewVectorHoldsItsValueForEveryStream)
   const auto count_of = [&](const auto& vector, auto value) {
     return static_cast<std::size_t>(thrust::count(thrust::cuda::par.on(stream), vector.begin(), vector.end(), value));
   };
-  std::mt19937 random{1};
+  std::mt19937 random{static_cast<unsigned>(::testing::UnitTest::GetInstance()->random_seed())};
   std::vector<ints> alive(6);
   for (int turn = 0; turn < 600; ++turn)
   {

@@ -41,7 +41,7 @@ protected:
   }
 
   // What the base's constructor does. Gives the memory, and how many memsets that took.
-  std::pair<void*, fake::id_type> construct_zeroed(std::size_t bytes, cudaStream_t on)
+  static std::pair<void*, fake::id_type> construct_zeroed(std::size_t bytes, cudaStream_t on)
   {
     const fake::id_type before = fake::gpu::resolve(on).queued;
     cccl_async::zero_request request{true};
@@ -182,10 +182,10 @@ TEST_P(VectorMemory, SecondFreeIsRefusedAndGivesNoBlockTwoOwners)
 
 TEST_P(VectorMemory, IdleMemoryIsBoundedCountedAndTrimmed)
 {
-  std::vector<void*> alive;
-  for (std::size_t made = 0; made < 1000; ++made)
+  std::vector<void*> alive(1000);
+  for (std::size_t made = 0; made < alive.size(); ++made)
   {
-    alive.push_back(allocate(made % 10 == 0 ? mib : kib));
+    alive[made] = allocate(made % 10 == 0 ? mib : kib);
   }
   for (void* const address : alive)
   {

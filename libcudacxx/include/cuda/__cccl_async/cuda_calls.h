@@ -465,7 +465,8 @@ inline std::size_t whole_allocation_at(const void* address, context made_in) noe
   std::size_t bytes            = 0;
   cudaMemPool_t pool           = nullptr;
   const std::array<int, 6> asked{1, 2, 8, 11, 12, 17}; // CUpointer_attribute's numbers for those six.
-  const std::array<void*, 6> answers{&owner, &kind, &is_managed, &start, &bytes, &pool};
+  const std::array<void*, 6> answers{static_cast<void*>(&owner), &kind,  &is_managed,
+                                     static_cast<void*>(&start), &bytes, static_cast<void*>(&pool)};
   return call(6, asked.data(), answers.data(), address) == cudaSuccess && owner == made_in && kind == on_device
              && is_managed == 0 && start == address && pool == nullptr
            ? bytes
