@@ -1,10 +1,10 @@
 # The seams through which programs written for stock gain, while CCCL_ASYNC_SCOPE is `all`.
 
-# Puts our ABI tag at every mention of the anchor. `place` is BEFORE or AFTER, and the rest says where to look.
-function(tag_each file place anchor)
+# Puts an attribute at every mention of the anchor. `place` is BEFORE or AFTER, and the rest says where to look.
+function(mark_each file attribute place anchor)
   cccl_async_include(${file} cuda/__cccl_async/config.h)
   cccl_async_count(mentions ${file} "${anchor}" ${ARGN})
-  cccl_async_insert(${file} ${ARGN} TIMES ${mentions} ${place} "${anchor}" TEXT " CCCL_ASYNC_DETAIL_ABI_TAG")
+  cccl_async_insert(${file} ${ARGN} TIMES ${mentions} ${place} "${anchor}" TEXT " ${attribute}")
 endfunction()
 
 cccl_async_seam(scoped_storage SPEED "with the scope at all, algorithms that wait do not use the pool")
@@ -14,11 +14,14 @@ cccl_async_insert(${file} IN allocate FIRST
   TEXT "if (T* const pooled = take_scoped_storage<T>(system(), cnt)) { return pointer(pooled); }")
 cccl_async_insert(${file} IN deallocate FIRST TEXT "if (return_scoped_storage(system(), p.get())) { return; }")
 # These policies are stock's types too, so the linker could pair stock's cudaFree with our allocation. Whatever owns such
-# storage gets symbols of its own. temporary_array is declared ahead in several places, so there it is the members that do.
-tag_each(thrust/detail/allocator/temporary_allocator.h AFTER class IN "class temporary_allocator")
-tag_each(thrust/detail/temporary_array.h BEFORE " temporary_array(" IN "class temporary_array")
-tag_each(thrust/detail/temporary_array.h BEFORE " ~temporary_array(" IN "class temporary_array")
-tag_each(thrust/detail/trivial_sequence.h AFTER struct IN "struct _trivial_sequence" "struct trivial_sequence")
+# storage gets symbols of its own. temporary_array gets none at all: it is declared ahead in several places, so it cannot
+# be tagged, and Clang ignores a tag on the declaration of a member.
+set(tag CCCL_ASYNC_DETAIL_ABI_TAG)
+mark_each(thrust/detail/allocator/temporary_allocator.h ${tag} AFTER class IN "class temporary_allocator")
+mark_each(thrust/detail/trivial_sequence.h ${tag} AFTER struct IN "struct _trivial_sequence" "struct trivial_sequence")
+foreach(member IN ITEMS " temporary_array(" " ~temporary_array(")
+  mark_each(thrust/detail/temporary_array.h _CCCL_FORCEINLINE BEFORE "${member}" IN "class temporary_array")
+endforeach()
 
 cccl_async_seam(scoped_vector SPEED "with the scope at all, a device_vector does not reuse memory")
 set(file thrust/system/cuda/memory_resource.h)
