@@ -7,6 +7,7 @@
 #include <cuda/__cccl_async/stream_state.h>
 #include <cuda/__stream_pool/bin.h>
 
+#include <array>
 #include <mutex>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -163,10 +164,13 @@ public:
   }
 
   // For a miss. A new block would only push an old one out of a full cache, so a finished one that suits serves
-  // instead. Null if the cache has room for a new one, or none is found in `most_looks` bins.
-  [[nodiscard]] block* hand_over(const request& asked, std::size_t most_looks) noexcept
+  // instead. Null if the cache has room for a new one, or none is found. A `thorough` search goes through every bin if
+  // it must, and so first tries those where the last ones ended.
+  [[nodiscard]] block* hand_over(const request& asked, bool thorough) noexcept
   {
-    block* const reused = sweep(bytes_in(size_class_of(asked.bytes())), 0, &asked, most_looks).victim;
+    const std::size_t bytes = bytes_in(size_class_of(asked.bytes()));
+    block* reused           = thorough && !has_room(bytes) ? search_last_donors(asked) : nullptr;
+    reused = reused != nullptr ? reused : sweep(bytes, 0, &asked, thorough ? 3 * most_bins : 1024).victim;
     if (reused != nullptr)
     {
       reused->in_use.store(true, std::memory_order_relaxed);
@@ -350,6 +354,27 @@ private:
       found = look_at(*at, stream_id, wanted, busy_left);
       next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
       hand.store(next, std::memory_order_release);
+      if (found.victim != nullptr && wanted != nullptr)
+      {
+        donors_[donations_.fetch_add(1, std::memory_order_relaxed) % donors_.size()].store(at,
+                                                                                           std::memory_order_release);
+      }
+    }
+    return found;
+  }
+
+  // A bin that hands over its last block is removed, and its record goes to the next stream that frees: the one that
+  // got the block. So the few blocks that many streams share stay in the same records, however many other bins there
+  // are.
+  block* search_last_donors(const request& asked) noexcept
+  {
+    int busy_left = 2;
+    block* found  = nullptr;
+    for (std::size_t looks = 0; found == nullptr && busy_left > 0 && looks < 2 * donors_.size(); ++looks)
+    {
+      bin* const at =
+        donors_[next_donor_.fetch_add(1, std::memory_order_relaxed) % donors_.size()].load(std::memory_order_acquire);
+      found = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr;
     }
     return found;
   }
@@ -428,6 +453,9 @@ private:
   // Sweeps that race only look at a bin twice. Release and acquire pass the bin on.
   std::atomic<bin*> eviction_hand_{nullptr};
   std::atomic<bin*> hand_over_hand_{nullptr};
+  std::array<std::atomic<bin*>, 32> donors_{}; // Where sweeps last found a block to hand over.
+  counter donations_{0};
+  counter next_donor_{0};
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
