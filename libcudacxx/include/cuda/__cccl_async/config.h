@@ -99,13 +99,13 @@
 // One instance for all shared libraries, also under -fvisibility=hidden.
 #  define CCCL_ASYNC_DETAIL_PROCESS_WIDE __attribute__((visibility("default")))
 // For what uses that state from another namespace, so that the linker cannot take another release's copy of it.
-#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi5")))
+#  define CCCL_ASYNC_DETAIL_ABI_TAG __attribute__((abi_tag("cccl_async_abi6")))
 #endif
 
 // Process-wide state lives here, outside CCCL's ABI namespaces, which differ with the release and the -arch list.
 // Libraries built with different releases of cccl-async share it, so any change of its layout or meaning needs a new
 // number, here and in the tag above.
-#define CCCL_ASYNC_DETAIL_ABI abi5
+#define CCCL_ASYNC_DETAIL_ABI abi6
 
 namespace cccl_async
 {

@@ -192,6 +192,10 @@ private:
   // Relaxed: readers without the lock want only the numbers.
   std::atomic<std::size_t> idle_bytes_{0};
   std::atomic<std::size_t> hits_{0}; // Of all the streams that have had this record.
+
+  friend class bin_ring; // Its lock guards these.
+  bin* ring_next_     = nullptr;
+  bin* ring_previous_ = nullptr;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

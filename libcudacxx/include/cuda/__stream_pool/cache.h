@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cuda/__cccl_async/stream_state.h>
-#include <cuda/__stream_pool/bin.h>
+#include <cuda/__stream_pool/bin_ring.h>
 
 #include <array>
 #include <mutex>
@@ -157,25 +157,49 @@ public:
     bool finished = false; // If not, it must be freed in the order of the stream that asked.
   };
 
-  // For a cold free, until there is no victim: the limit then has room for `bytes` more, or the rest is busy.
-  [[nodiscard]] eviction evict(std::size_t bytes, unsigned long long stream_id) noexcept
+  // For a cold free, until there is no victim: the limit then has room for `bytes` more, or the rest is busy. It goes
+  // round the bins like a clock's hand.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH eviction evict(std::size_t bytes, unsigned long long stream_id) noexcept
   {
-    return sweep(bytes, stream_id, nullptr, SIZE_MAX);
+    int busy_left   = most_busy;
+    int rounds_left = 2; // The first may only clear the marks.
+    eviction found;
+    for (bin* next = eviction_hand_.load(std::memory_order_acquire);
+         found.victim == nullptr && !has_room(bytes) && busy_left > 0;)
+    {
+      bin* const at = next == nullptr && rounds_left-- > 0 ? first_bin() : next;
+      if (at == nullptr)
+      {
+        break;
+      }
+      found = look_at(*at, stream_id, nullptr, busy_left);
+      next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
+      eviction_hand_.store(next, std::memory_order_release);
+    }
+    return found;
   }
 
   // For a miss. A new block would only push an old one out of a full cache, so a finished one that suits serves
-  // instead. Null if the cache has room for a new one, or none is found. A `thorough` search goes through every bin if
-  // it must, and so first tries those where the last ones ended.
-  [[nodiscard]] block* hand_over(const request& asked, bool thorough) noexcept
+  // instead. Null if the cache has room for a new one, or none is found. The search must be short: one that lasted
+  // until a busy block finished would make the streams take turns.
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* hand_over(const request& asked) noexcept
   {
-    const std::size_t bytes = bytes_in(size_class_of(asked.bytes()));
-    block* reused           = thorough && !has_room(bytes) ? search_last_donors(asked) : nullptr;
-    reused = reused != nullptr ? reused : sweep(bytes, 0, &asked, thorough ? 3 * most_bins : 1024).victim;
-    if (reused != nullptr)
+    const unsigned smallest = size_class_of(asked.bytes());
+    int busy_left           = most_busy;
+    for (unsigned size_class = smallest; suits(size_class, asked.bytes()); ++size_class)
     {
-      reused->in_use.store(true, std::memory_order_relaxed);
+      bin_ring& ring = rings_[size_class];
+      for (std::size_t looks = 0; looks < 2 * ring.size() && busy_left > 0 && !has_room(bytes_in(smallest)); ++looks)
+      {
+        bin* const at = ring.next();
+        if (block* const reused = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr)
+        {
+          reused->in_use.store(true, std::memory_order_relaxed);
+          return reused;
+        }
+      }
     }
-    return reused;
+    return nullptr;
   }
 
   // Lists of blocks, linked by `below`.
@@ -244,6 +268,8 @@ public:
 private:
   using counter = std::atomic<std::size_t>; // Relaxed throughout: none publishes other data.
 
+  static constexpr int most_busy = 8; // Of the bins that a search finds busy. Each costs a driver call.
+
   struct locked_bin
   {
     bin* own = nullptr;
@@ -311,13 +337,15 @@ private:
   record* find_or_add_bin(std::uint64_t key) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    record* found = bins_.find(key);
-    if (found == nullptr && read(plain_bins_) < most_bins)
+    record* const found = bins_.find(key);
+    bin* const added    = found == nullptr && read(plain_bins_) < most_bins ? bins_.add<bin>(key) : nullptr;
+    if (added == nullptr)
     {
-      found = bins_.add<bin>(key);
-      plain_bins_.fetch_add(found != nullptr ? 1 : 0, std::memory_order_relaxed);
+      return found;
     }
-    return found;
+    plain_bins_.fetch_add(1, std::memory_order_relaxed);
+    rings_[bin::size_class_in(key)].add(*added);
+    return added;
   }
 
   [[nodiscard]] bool has_room(std::size_t bytes) const noexcept
@@ -334,53 +362,9 @@ private:
     return held.memory;
   }
 
-  // Goes round the bins like a clock's hand, until the limit has room for `bytes` more or a victim turns up. If
-  // `wanted` is given, only a finished block that suits will do.
-  CCCL_ASYNC_DETAIL_SLOW_PATH eviction sweep(std::size_t bytes, unsigned long long stream_id, const request* wanted,
-                                             std::size_t looks_left) noexcept
-  {
-    int busy_left           = 8; // Each costs a driver call.
-    int rounds_left         = 2; // The first may only clear the marks.
-    std::atomic<bin*>& hand = wanted != nullptr ? hand_over_hand_ : eviction_hand_;
-    eviction found;
-    for (bin* next = hand.load(std::memory_order_acquire);
-         found.victim == nullptr && !has_room(bytes) && busy_left > 0 && looks_left > 0; --looks_left)
-    {
-      bin* const at = next == nullptr && rounds_left-- > 0 ? first_bin() : next;
-      if (at == nullptr)
-      {
-        break;
-      }
-      found = look_at(*at, stream_id, wanted, busy_left);
-      next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
-      hand.store(next, std::memory_order_release);
-      if (found.victim != nullptr && wanted != nullptr)
-      {
-        donors_[donations_.fetch_add(1, std::memory_order_relaxed) % donors_.size()].store(at,
-                                                                                           std::memory_order_release);
-      }
-    }
-    return found;
-  }
-
-  // A bin that hands over its last block is removed, and its record goes to the next stream that frees: the one that
-  // got the block. So the few blocks that many streams share stay in the same records, however many other bins there
-  // are.
-  block* search_last_donors(const request& asked) noexcept
-  {
-    int busy_left = 2;
-    block* found  = nullptr;
-    for (std::size_t looks = 0; found == nullptr && busy_left > 0 && looks < 2 * donors_.size(); ++looks)
-    {
-      bin* const at =
-        donors_[next_donor_.fetch_add(1, std::memory_order_relaxed) % donors_.size()].load(std::memory_order_acquire);
-      found = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr;
-    }
-    return found;
-  }
-
-  // Passes over a bin that is locked, or was used since the last look.
-  eviction look_at(bin& at, unsigned long long stream_id, const request* wanted, int& busy_left) noexcept
+  // Passes over a bin that is locked, or was used since the last look. If `wanted` is given, only a finished block that
+  // suits will do.
+  CCCL_ASYNC_DETAIL_SLOW_PATH eviction look_at(bin& at, unsigned long long stream_id, const request* wanted, int& busy_left) noexcept
   {
     const std::uint64_t key   = at.key.load(std::memory_order_relaxed);
     const unsigned size_class = bin::size_class_in(key);
@@ -414,6 +398,7 @@ private:
     unfenced_granted_.fetch_sub(locked.unfenced_allowance, std::memory_order_relaxed);
     locked.unfenced_allowance = 0;
     locked.fences_recorded    = 0;
+    rings_[bin::size_class_in(locked.key.load(std::memory_order_relaxed))].remove(locked);
     bins_.remove(locked);
   }
 
@@ -449,13 +434,9 @@ private:
   counter unfenced_granted_{0}; // The sum of their unfenced allowances.
   counter plain_bins_{0}; // Those with no unfenced allowance, which `most_bins` bounds.
 
-  // Where the last sweeps ended. They differ, or searches for one size would carry eviction past the other sizes.
-  // Sweeps that race only look at a bin twice. Release and acquire pass the bin on.
+  // Where the last eviction ended. Evictions that race only look at a bin twice. Release and acquire pass the bin on.
   std::atomic<bin*> eviction_hand_{nullptr};
-  std::atomic<bin*> hand_over_hand_{nullptr};
-  std::array<std::atomic<bin*>, 32> donors_{}; // Where sweeps last found a block to hand over.
-  counter donations_{0};
-  counter next_donor_{0};
+  std::array<bin_ring, 256> rings_; // By size class.
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
