@@ -95,6 +95,24 @@ if(TARGET installed_rmm)
   target_link_libraries(job_benchmark PRIVATE rmm_jobs)
 endif()
 
+add_executable(small_call_benchmark small_calls/main.cpp)
+target_link_libraries(small_call_benchmark PRIVATE benchmark_harness)
+
+function(add_small_calls name source)
+  add_library(${name} OBJECT small_calls/${source}.cu)
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
+  link_apart(small_call_benchmark ${name} ${source} ${name})
+endfunction()
+
+add_small_calls(preallocated_small_calls stock_small_calls stock_cccl)
+add_small_calls(current_small_calls our_small_calls CCCL::CCCL)
+if(CCCL_ASYNC_BENCHMARK_BASELINE)
+  add_small_calls(baseline_small_calls our_small_calls)
+  target_include_directories(baseline_small_calls PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  set_target_properties(baseline_small_calls PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(small_call_benchmark PRIVATE BENCH_HAS_BASELINE)
+endif()
+
 # compile_time.py builds this file itself. The target gives the linter its command.
 add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
 target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
@@ -111,6 +129,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
   \"host_profile\": \"$<TARGET_FILE:host_profile>\",
   \"job_benchmark\": \"$<TARGET_FILE:job_benchmark>\",
+  \"small_call_benchmark\": \"$<TARGET_FILE:small_call_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",

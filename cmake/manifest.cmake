@@ -12,7 +12,8 @@
 #
 # The place of a statement is FIRST in the function, or ABOVE or BELOW the statement that holds an anchor. That of other
 # text is BEFORE or AFTER an anchor. IN lists the names that the function has had, or a class with its keyword, and WITH picks the
-# overloads that hold a landmark. The place must be found once, or TIMES times, within them. Comments are not searched.
+# overloads that hold a landmark. TAKING picks those whose parameters have the given names. The place must be found once, or
+# TIMES times, within them. Comments are not searched.
 #
 # Commits of CCCL's main carry the number of a release whose text they do not have yet, so only the text chooses a form:
 #
@@ -36,6 +37,8 @@ cccl_async_feature(HAS_NO_INIT thrust/detail/vector_base.h "struct no_init_t")
 cccl_async_feature(HAS_RESOURCE_QUERY cuda/__memory_resource/get_memory_resource.h get_memory_resource_t)
 # Memory resources exist only if the user asks for them.
 cccl_async_feature(HAS_EXPERIMENTAL_RESOURCES cuda/__memory_resource/properties.h LIBCUDACXX_ENABLE_EXPERIMENTAL)
+# CUB's agent for a reduction is told the type of the output.
+cccl_async_feature(HAS_REDUCE_AGENT_OUTPUT cub/agent/agent_reduce.cuh "typename OutputIteratorT")
 
 if(HAS_PAR_HEADER)
   set(policies ${backend}/par.h)
@@ -91,6 +94,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_races.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/scope.cmake") # Before the next, whose shields must land above its lines.
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/captures.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/device_vector.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/manifest/one_launch.cmake")
 
 set(file ${backend}/sort.h)
 cccl_async_seam(one_tile_sort SPEED "a sort that fits one block copies its result back to its input")

@@ -10,6 +10,19 @@
 
 namespace bench
 {
+namespace
+{
+
+// The line of JSON that opens a run.
+void print_machine(const our_state& ours)
+{
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, 0));
+  std::cout << R"({"gpu": ")" << device.name << R"(", "cuda": )" << CUDART_VERSION << R"(, "base": )"
+            << ours.base_version << R"(, "uses_driver_pool": )" << std::boolalpha << ours.uses_driver_pool << "}\n";
+}
+
+} // namespace
 
 our_state read_our_state()
 {
@@ -17,12 +30,22 @@ our_state read_our_state()
   return {CCCL_VERSION, statistics.uses_driver_pool, statistics.driver_allocations};
 }
 
-void print_machine(const our_state& ours)
+int run_program(const char* name, const std::function<void()>& body)
+try
 {
-  cudaDeviceProp device{};
-  check(cudaGetDeviceProperties(&device, 0));
-  std::cout << R"({"gpu": ")" << device.name << R"(", "cuda": )" << CUDART_VERSION << R"(, "base": )"
-            << ours.base_version << R"(, "uses_driver_pool": )" << std::boolalpha << ours.uses_driver_pool << "}\n";
+  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
+  {
+    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so " << name << " was built but not run.\n";
+    return 77;
+  }
+  print_machine(read_our_state());
+  body();
+  return 0;
+}
+catch (const std::exception& error)
+{
+  std::cerr << name << ": " << error.what() << '\n';
+  return 1;
 }
 
 } // namespace bench

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace bench
 {
@@ -18,7 +19,7 @@ struct our_state
 
 our_state read_our_state();
 
-// The line of JSON that opens a run.
-void print_machine(const our_state& ours);
+// A benchmark's `main`: prints the machine and runs the body. Gives the exit status, which is 77 without a GPU.
+int run_program(const char* name, const std::function<void()>& body);
 
 } // namespace bench

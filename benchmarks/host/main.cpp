@@ -9,7 +9,6 @@
 #include "stream_pool/scale.h"
 
 #include <array>
-#include <iostream>
 #include <map>
 #include <set>
 
@@ -336,20 +335,7 @@ private:
 } // namespace bench
 
 int main(int count, char** arguments)
-try
 {
-  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
-  {
-    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the benchmark was built but not run.\n";
-    return 77;
-  }
-  const bench::our_state ours = bench::read_our_state();
-  bench::print_machine(ours);
-  bench::suite{ours.uses_driver_pool}.run(count > 1 ? arguments[1] : "");
-  return 0;
-}
-catch (const std::exception& error)
-{
-  std::cerr << "benchmark: " << error.what() << '\n';
-  return 1;
+  return bench::run_program(
+    "benchmark", [&] { bench::suite{bench::read_our_state().uses_driver_pool}.run(count > 1 ? arguments[1] : ""); });
 }

@@ -6,8 +6,6 @@
 #include "harness/row.h"
 #include "job_set.h"
 
-#include <iostream>
-
 namespace bench
 {
 namespace
@@ -68,19 +66,6 @@ void run()
 } // namespace bench
 
 int main()
-try
 {
-  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess)
-  {
-    std::cerr << "No usable GPU (" << cudaGetErrorName(status) << "), so the jobs were built but not run.\n";
-    return 77;
-  }
-  bench::print_machine(bench::read_our_state());
-  bench::run();
-  return 0;
-}
-catch (const std::exception& error)
-{
-  std::cerr << "job_benchmark: " << error.what() << '\n';
-  return 1;
+  return bench::run_program("job_benchmark", bench::run);
 }

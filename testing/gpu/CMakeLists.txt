@@ -25,7 +25,8 @@ add_library(runtime_spy OBJECT support/runtime_spy.cpp)
 target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
   LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc
-  LINKER:--wrap=cudaMemsetAsync${suffix},--wrap=cudaMalloc,--wrap=cudaFree)
+  LINKER:--wrap=cudaMemsetAsync${suffix},--wrap=cudaMalloc,--wrap=cudaFree
+  LINKER:--wrap=cudaLaunchKernel${suffix},--wrap=cudaLaunchKernelExC${suffix},--wrap=__cudaLaunchKernel${suffix})
 
 add_library(old_ptx OBJECT races/old_ptx.cu)
 add_library(early_trigger OBJECT races/early_trigger.cu)
@@ -40,6 +41,18 @@ append_tests(sources scope.cu scope/*.cu)
 add_gpu_tests(gpu_tests ${sources})
 target_link_libraries(gpu_tests PRIVATE runtime_spy old_ptx early_trigger)
 target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
+
+# Without inlining, so that the linker would mix up the two units' calls if it could.
+foreach(unit IN ITEMS our_kernels stock_kernels)
+  add_library(${unit} OBJECT one_launch/each_kernel.cu)
+  target_compile_options(${unit} PRIVATE -Xcompiler=-fno-inline)
+  target_link_libraries(${unit} PRIVATE CCCL::CCCL)
+endforeach()
+target_compile_definitions(stock_kernels PRIVATE CCCL_ASYNC_STOCK_KERNELS)
+set_target_properties(stock_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs one.
+append_tests(one_launch one_launch.cu one_launch/*_test.cu)
+add_gpu_tests(gpu_one_launch_tests ${one_launch})
+target_link_libraries(gpu_one_launch_tests PRIVATE runtime_spy our_kernels stock_kernels)
 
 file(GLOB others CONFIGURE_DEPENDS kernel_memory/*.cu)
 list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")

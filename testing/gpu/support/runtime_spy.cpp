@@ -17,6 +17,13 @@ bool is_pageable(const void* address)
   return cudaPointerGetAttributes(&found, address) == cudaSuccess && found.type == cudaMemoryTypeUnregistered;
 }
 
+// False if the launch is to fail.
+bool count_launch()
+{
+  runtime_spy* const spy = active;
+  return spy == nullptr || ++spy->launches != spy->launch_to_fail;
+}
+
 } // namespace
 
 runtime_spy::runtime_spy()
@@ -44,6 +51,38 @@ decltype(cudaHostAlloc) REAL(cudaHostAlloc);
 decltype(cudaMemsetAsync) REAL(cudaMemsetAsync);
 decltype(cudaMalloc) REAL(cudaMalloc);
 decltype(cudaFree) REAL(cudaFree);
+decltype(cudaLaunchKernel) REAL(cudaLaunchKernel);
+decltype(cudaLaunchKernelExC) REAL(cudaLaunchKernelExC);
+
+cudaError_t WRAP(cudaLaunchKernel)(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                                   cudaStream_t stream)
+{
+  // The runtime itself refuses a block of no threads.
+  return REAL(cudaLaunchKernel)(kernel, grid, test::count_launch() ? block : dim3{0}, arguments, shared, stream);
+}
+
+cudaError_t WRAP(cudaLaunchKernelExC)(const cudaLaunchConfig_t* configuration, const void* kernel, void** arguments)
+{
+  test::count_launch();
+  return REAL(cudaLaunchKernelExC)(configuration, kernel, arguments);
+}
+
+// What `<<<...>>>` calls from CUDA 13.
+#if CUDART_VERSION >= 13000
+#  ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#    define CHEVRON_LAUNCH __cudaLaunchKernel_ptsz
+#  else
+#    define CHEVRON_LAUNCH __cudaLaunchKernel
+#  endif
+cudaError_t REAL(CHEVRON_LAUNCH)(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
+
+cudaError_t WRAP(CHEVRON_LAUNCH)(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                                 cudaStream_t stream)
+{
+  test::count_launch();
+  return REAL(CHEVRON_LAUNCH)(kernel, grid, block, arguments, shared, stream);
+}
+#endif
 
 cudaError_t WRAP(cudaStreamSynchronize)(cudaStream_t stream)
 {

@@ -18,6 +18,7 @@ struct runtime_spy
   runtime_spy(const runtime_spy&)            = delete;
   runtime_spy& operator=(const runtime_spy&) = delete;
 
+  std::atomic<int> launches{0};
   std::atomic<int> waits{0};
   std::atomic<int> copies{0};
   std::atomic<int> copies_to_pageable_memory{0}; // Each of them waits too.
@@ -28,6 +29,7 @@ struct runtime_spy
 
   std::atomic<bool> refuses_pinned_memory{false};
   std::atomic<bool> fails_next_wait{false};
+  std::atomic<int> launch_to_fail{0}; // Counted from 1, if it is made with cudaLaunchKernel.
 };
 
 } // namespace test

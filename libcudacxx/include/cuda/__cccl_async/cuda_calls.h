@@ -99,6 +99,15 @@ inline cudaError_t total_memory(int device, std::size_t& bytes) noexcept
   return call(&bytes, device);
 }
 
+// Of the runtime's current device.
+inline cudaError_t multiprocessors(int& count) noexcept
+{
+  int device               = 0;
+  const cudaError_t status = cudaGetDevice(&device);
+  return consumed(status == cudaSuccess ? cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device)
+                                        : status);
+}
+
 // The runtime's current device, which a thread has even before it has a context.
 inline cudaError_t selected_device(int& device) noexcept
 {
@@ -313,9 +322,11 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
   return status;
 }
 
-inline cudaError_t launch_block(const void* kernel, unsigned threads, void** arguments, cudaStream_t stream) noexcept
+// Each shared library keeps its own, which calls the runtime that knows its kernels.
+_CCCL_VISIBILITY_HIDDEN inline cudaError_t launch(const void* kernel, unsigned blocks, unsigned threads,
+                                                  void** arguments, cudaStream_t stream) noexcept
 {
-  return consumed(cudaLaunchKernel(kernel, {1, 1, 1}, {threads, 1, 1}, arguments, 0, stream));
+  return consumed(cudaLaunchKernel(kernel, {blocks, 1, 1}, {threads, 1, 1}, arguments, 0, stream));
 }
 
 // Events

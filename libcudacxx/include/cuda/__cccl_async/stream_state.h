@@ -61,8 +61,17 @@ struct stream_state
   // streams, and code from a per-thread unit may have run their work on one.
   [[nodiscard]] bool free_is_barrier() const noexcept
   {
-    return handle == cudaStreamLegacy;
+    return handle == cudaStreamLegacy && (id & scratch_bit) == 0;
   }
+
+  // The same stream under an id of its own, so that no other request gets a `zeroed_scratch` from its bins. Only
+  // kernels that were launched with this very handle use such a block.
+  [[nodiscard]] stream_state for_scratch() const noexcept
+  {
+    return {handle, id | scratch_bit, capturing, status};
+  }
+
+  static constexpr unsigned long long scratch_bit = 1ULL << 55U; // The highest that a bin's key keeps.
 };
 
 [[nodiscard]] inline stream_state inspect_stream(cudaStream_t stream) noexcept

@@ -82,7 +82,7 @@ public:
     gc_detail::state* shared = owned_->on_device();
     void* argument           = static_cast<void*>(&shared);
     require_success(
-      runtime::launch_block(reinterpret_cast<const void*>(&collect_now<gc_detail::state>), 512, &argument, handle),
+      runtime::launch(reinterpret_cast<const void*>(&collect_now<gc_detail::state>), 1, 512, &argument, handle),
       "collect");
   }
 #endif

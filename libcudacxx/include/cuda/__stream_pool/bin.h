@@ -25,6 +25,14 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
   return std::size_t{size_class - (4 * doublings)} << (9 + doublings);
 }
 
+// Of a `zeroed_scratch`, once the work that is queued has run.
+enum class zeroed_half : unsigned char
+{
+  neither,
+  first,
+  second
+};
+
 // Its key is its address as the user sees it. The other fields are its holder's: the user, a bin, or the thread that
 // has taken it from either.
 struct block : record
@@ -32,6 +40,7 @@ struct block : record
   record* last_bin         = nullptr; // Likely the next too, which spares a search.
   block* below             = nullptr; // In its bin.
   unsigned char size_class = 0; // 0 if it is never to be cached.
+  zeroed_half zeroed       = zeroed_half::neither; // Forgotten when the block goes to another stream id.
   std::atomic<bool> in_use{false}; // Relaxed: it only tells a second free from the first.
   allocation memory;
 

@@ -19,11 +19,11 @@ public:
   CCCL_ASYNC_DETAIL_SLOW_PATH void add(bin& added) noexcept
   {
     const std::scoped_lock lock{mutex_};
-    added.ring_next_                = hand_ != nullptr ? hand_ : &added;
-    added.ring_previous_            = hand_ != nullptr ? hand_->ring_previous_ : &added;
+    added.ring_next_                 = hand_ != nullptr ? hand_ : &added;
+    added.ring_previous_             = hand_ != nullptr ? hand_->ring_previous_ : &added;
     added.ring_previous_->ring_next_ = &added;
     added.ring_next_->ring_previous_ = &added;
-    hand_                          = added.ring_next_;
+    hand_                            = added.ring_next_;
     size_.store(size() + 1, std::memory_order_relaxed);
   }
 

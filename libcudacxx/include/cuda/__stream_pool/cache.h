@@ -111,6 +111,7 @@ public:
     }
     added->memory     = memory;
     added->size_class = static_cast<unsigned char>(size_class);
+    added->zeroed     = zeroed_half::neither;
     added->in_use.store(true, std::memory_order_relaxed);
     held_bytes_.store(held_bytes() + counted(memory), std::memory_order_relaxed);
     peak_bytes_.store(held_bytes() > peak_bytes() ? held_bytes() : peak_bytes(), std::memory_order_relaxed);
@@ -194,6 +195,7 @@ public:
         bin* const at = ring.next();
         if (block* const reused = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr)
         {
+          reused->zeroed = zeroed_half::neither;
           reused->in_use.store(true, std::memory_order_relaxed);
           return reused;
         }
@@ -364,7 +366,8 @@ private:
 
   // Passes over a bin that is locked, or was used since the last look. If `wanted` is given, only a finished block that
   // suits will do.
-  CCCL_ASYNC_DETAIL_SLOW_PATH eviction look_at(bin& at, unsigned long long stream_id, const request* wanted, int& busy_left) noexcept
+  CCCL_ASYNC_DETAIL_SLOW_PATH eviction look_at(bin& at, unsigned long long stream_id, const request* wanted,
+                                               int& busy_left) noexcept
   {
     const std::uint64_t key   = at.key.load(std::memory_order_relaxed);
     const unsigned size_class = bin::size_class_in(key);

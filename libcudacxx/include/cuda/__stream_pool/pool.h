@@ -91,6 +91,12 @@ public:
     return cache_.find(address) != nullptr;
   }
 
+  // Only the block's holder may use it.
+  [[nodiscard]] block* record_of(const void* address) const noexcept
+  {
+    return cache_.find(address);
+  }
+
   // Whether its record of the address is of memory that a reset has taken.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool has_lost(const void* address) noexcept
   {

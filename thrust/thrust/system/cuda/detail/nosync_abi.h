@@ -16,8 +16,8 @@ namespace cuda_cub
 {
 
 // The manifest tags their base class at its definition, since nvcc drops a tag from a template's declaration.
-struct CCCL_ASYNC_DETAIL_ABI_TAG execute_on_stream_nosync;
-struct CCCL_ASYNC_DETAIL_ABI_TAG par_nosync_t;
+struct CCCL_ASYNC_DETAIL_POLICY_TAG execute_on_stream_nosync;
+struct CCCL_ASYNC_DETAIL_POLICY_TAG par_nosync_t;
 
 } // namespace cuda_cub
 THRUST_NAMESPACE_END

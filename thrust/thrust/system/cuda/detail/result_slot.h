@@ -89,6 +89,15 @@ public:
     return cudaSuccess;
   }
 
+  // If nothing has been launched that could write to the slot.
+  void cancel() noexcept
+  {
+    if (slot_ != nullptr)
+    {
+      ::std::exchange(slot_, nullptr)->give_back();
+    }
+  }
+
   // After the wait, and only with a slot.
   T read()
   {

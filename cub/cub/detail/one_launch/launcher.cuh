@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Launches a kernel that does a whole algorithm, and gives its blocks zeroed memory in which to meet.
+
+#pragma once
+
+#include <cub/config.cuh>
+
+#include <cuda/__stream_pool/zeroed_scratch.h>
+#include <cuda/std/type_traits>
+
+CUB_NAMESPACE_BEGIN
+namespace detail::one_launch
+{
+
+inline constexpr int warp_lanes     = 32;
+inline constexpr unsigned all_lanes = 0xFFFFFFFFU;
+
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr int divide_up(int count, int step)
+{
+  return (count + step - 1) / step;
+}
+
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr int clamped(int value, int least, int most)
+{
+  return value < least ? least : (value > most ? most : value);
+}
+
+// A kernel takes its number of items as any type with these members, so that the number may also be in device memory.
+// It is at least 1 and at most the bound.
+struct host_size
+{
+  int count;
+
+  [[nodiscard]] int bound() const
+  {
+    return count;
+  }
+
+  [[nodiscard]] _CCCL_DEVICE int get() const
+  {
+    return count;
+  }
+};
+
+// One half of a `zeroed_scratch`.
+struct scratch_layout
+{
+  static constexpr int words = (::cccl_async::zeroed_scratch::half_bytes - 256) / sizeof(unsigned long long);
+
+  // Each has a cache line of its own, since blocks poll the second while others add to the first.
+  alignas(128) unsigned tickets;
+  alignas(128) unsigned progress;
+  alignas(128) unsigned long long states[words];
+};
+
+static_assert(sizeof(scratch_layout) == ::cccl_async::zeroed_scratch::half_bytes);
+
+// Both are null if a kernel's only block has no use for them.
+struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
+{
+  scratch_layout* zeroed = nullptr;
+  uint4* to_zero         = nullptr;
+
+  // Every thread of the kernel calls this before it may return.
+  _CCCL_DEVICE void zero_for_next_kernel() const
+  {
+    const unsigned count = to_zero != nullptr ? sizeof(scratch_layout) / sizeof(uint4) : 0;
+    for (unsigned index = (blockIdx.x * blockDim.x) + threadIdx.x; index < count; index += gridDim.x * blockDim.x)
+    {
+      to_zero[index] = uint4{0, 0, 0, 0};
+    }
+  }
+};
+
+struct grid_shape
+{
+  int blocks;
+  int threads;
+  bool needs_scratch = blocks > 1;
+};
+
+// For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.
+class CCCL_ASYNC_DETAIL_ABI_TAG launcher
+{
+public:
+  explicit launcher(const ::cccl_async::stream_state& stream) noexcept
+      : stream_(stream.handle)
+      , scratch_(stream)
+  {}
+
+  // 0 on failure, which no problem fits.
+  [[nodiscard]] static int multiprocessors() noexcept
+  {
+    int count = 0;
+    return ::cccl_async::runtime::multiprocessors(count) == cudaSuccess ? count : 0;
+  }
+
+  // If false, the kernel will not run. Hidden like the kernel, which only its own library's runtime knows.
+  template <class... Parameters>
+  [[nodiscard]] _CCCL_VISIBILITY_HIDDEN bool launch(void (*kernel)(scratch_halves, Parameters...), grid_shape grid,
+                                                    const Parameters&... arguments)
+  {
+    scratch_halves halves;
+    if (grid.needs_scratch)
+    {
+      if (!scratch_.take())
+      {
+        return false;
+      }
+      halves = {static_cast<scratch_layout*>(scratch_.zeroed()), static_cast<uint4*>(scratch_.to_zero())};
+    }
+    const void* pointers[] = {&halves, &arguments...};
+    const bool launched =
+      ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
+                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers), stream_)
+      == cudaSuccess;
+    if (launched && grid.needs_scratch)
+    {
+      scratch_.swap_halves();
+    }
+    return launched;
+  }
+
+private:
+  cudaStream_t stream_;
+  ::cccl_async::zeroed_scratch scratch_;
+};
+
+} // namespace detail::one_launch
+CUB_NAMESPACE_END

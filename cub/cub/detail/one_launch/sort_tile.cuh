@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// What a block of the sort does with one tile, in each of the sort's steps.
+
+#pragma once
+
+#include <cub/block/block_scan.cuh>
+#include <cub/config.cuh>
+#include <cub/detail/one_launch/between_blocks.cuh>
+#include <cub/util_type.cuh>
+
+#include <cuda/std/type_traits>
+
+CUB_NAMESPACE_BEGIN
+namespace detail::one_launch
+{
+
+inline constexpr int sort_threads = 512;
+inline constexpr int sort_warps   = sort_threads / warp_lanes;
+
+// A digit is a byte. Its counts within a tile fit 15 bits, so they go in pairs, two to a word.
+inline constexpr int digits      = 256;
+inline constexpr int digit_pairs = digits / 2;
+
+// `Value` is NullType if there are only keys.
+template <class Key, class Value>
+struct sort_job
+{
+  static constexpr bool has_values = !::cuda::std::is_same_v<Value, NullType>;
+  static constexpr int passes      = sizeof(Key);
+
+  // A warp takes up to this many rows of 32 items: as many as shared memory holds.
+  static constexpr int most_rows = clamped(72 / (sizeof(Key) + (has_values ? sizeof(Value) : 0)), 1, 8);
+
+  Key* keys;
+  Value* values;
+  Key* other_keys;
+  Value* other_values;
+  unsigned* tile_counts; // For each pass and tile, a row of `digit_pairs`.
+  bool descending;
+
+  // Bits that are in the order of the sort. Both zeroes get the same, and NaNs lie beyond the infinity of their sign.
+  [[nodiscard]] _CCCL_DEVICE auto ordered(const Key& key) const
+  {
+    using word          = ::cuda::std::conditional_t<sizeof(Key) <= sizeof(unsigned), unsigned, unsigned long long>;
+    constexpr word sign = word{1} << ((8 * sizeof(Key)) - 1);
+    word bits           = 0;
+    memcpy(&bits, &key, sizeof(Key));
+    if constexpr (!::cuda::std::is_integral_v<Key>)
+    {
+      bits = bits > sign ? ~bits : bits | sign;
+    }
+    else if constexpr (::cuda::std::is_signed_v<Key>)
+    {
+      bits ^= sign;
+    }
+    return descending ? ~bits : bits;
+  }
+
+  [[nodiscard]] _CCCL_DEVICE int digit_of(const Key& key, int pass) const
+  {
+    return static_cast<int>((ordered(key) >> (8 * pass)) % digits);
+  }
+};
+
+struct tile_place
+{
+  int tile;
+  int tiles;
+  int first;
+  int items;
+  int rows; // Of each warp.
+};
+
+// The top byte of the scratch's `progress` has a bit for each pass in whose digit some keys differ.
+inline constexpr unsigned passes_shift = 24;
+
+template <class Key, class Value>
+class tile_sorter
+{
+  using job_type   = sort_job<Key, Value>;
+  using digit_scan = BlockScan<unsigned long long, sort_threads, BLOCK_SCAN_WARP_SCANS>;
+
+  static constexpr int most_rows     = job_type::most_rows;
+  static constexpr unsigned is_known = 1U << 31U; // Of a pair in `tile_counts`.
+
+public:
+  struct shared_memory
+  {
+    unsigned counters[sort_warps * digit_pairs]; // For each warp and pair of digits, or for each pass and digit.
+    int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
+    Key keys[most_rows * sort_threads];
+    Value values[job_type::has_values ? most_rows * sort_threads : 1];
+    typename digit_scan::TempStorage scan;
+  };
+
+  // The counters must be zero, with a barrier since.
+  _CCCL_DEVICE tile_sorter(shared_memory& shared, scratch_layout& scratch, const job_type& job, tile_place place)
+      : shared_(shared)
+      , scratch_(scratch)
+      , job_(job)
+      , place_(place)
+  {}
+
+  // Adds the tile to the counts of all passes' digits.
+  _CCCL_DEVICE void count_digits() const
+  {
+    const Key very_first = job_.keys[0];
+    Key keys[most_rows];
+    load(job_.keys, keys);
+    for_each_row([&](int row, int /*index*/) {
+#pragma unroll
+      for (int pass = 0; pass < job_type::passes; ++pass)
+      {
+        atomicAdd(&shared_.counters[(pass * digits) + job_.digit_of(keys[row], pass)], 1U);
+      }
+    });
+    __syncthreads();
+    for (int counter = thread(); counter < job_type::passes * digits; counter += sort_threads)
+    {
+      const int pass       = counter / digits;
+      const unsigned found = shared_.counters[counter];
+      if (found != 0)
+      {
+        atomicAdd(histogram() + counter, found);
+      }
+      if (counter % digits == job_.digit_of(very_first, pass) && found != static_cast<unsigned>(place_.items))
+      {
+        atomicOr(&scratch_.progress, 1U << (passes_shift + pass));
+      }
+      if (counter % digits < digit_pairs)
+      {
+        counts_of(pass, place_.tile)[counter % digits] = 0;
+      }
+    }
+  }
+
+  // Moves the tile's items to their places in the order of one digit.
+  _CCCL_DEVICE void scatter(int pass, bool from_other) const
+  {
+    Key keys[most_rows];
+    Value values[most_rows];
+    load(from_other ? job_.other_keys : job_.keys, keys);
+    load(from_other ? job_.other_values : job_.values, values);
+    const uint2 totals =
+      thread() < digit_pairs ? reinterpret_cast<const uint2*>(histogram() + (pass * digits))[thread()] : uint2{0, 0};
+
+    int ranks[most_rows];
+    rank_in_warp(keys, pass, ranks);
+    __syncthreads();
+    place_digits(pass, totals);
+    __syncthreads();
+    for_each_row([&](int row, int /*index*/) {
+      const int digit      = job_.digit_of(keys[row], pass);
+      const int sorted     = half_for(digit, *warp_counter(digit)) + ranks[row];
+      shared_.keys[sorted] = keys[row];
+      if constexpr (job_type::has_values)
+      {
+        shared_.values[sorted] = values[row];
+      }
+    });
+    add_earlier_tiles(pass);
+    __syncthreads();
+    for_each_row([&](int /*row*/, int sorted) {
+      const Key key = shared_.keys[sorted];
+      const int to  = shared_.offsets[offset_slot(job_.digit_of(key, pass))] + sorted;
+
+      (from_other ? job_.keys : job_.other_keys)[to] = key;
+      if constexpr (job_type::has_values)
+      {
+        (from_other ? job_.values : job_.other_values)[to] = shared_.values[sorted];
+      }
+    });
+  }
+
+  // After an odd number of passes.
+  _CCCL_DEVICE void copy_back() const
+  {
+    Key keys[most_rows];
+    Value values[most_rows];
+    load(job_.other_keys, keys);
+    load(job_.other_values, values);
+    for_each_row([&](int row, int index) {
+      job_.keys[place_.first + index] = keys[row];
+      if constexpr (job_type::has_values)
+      {
+        job_.values[place_.first + index] = values[row];
+      }
+    });
+  }
+
+private:
+  // clang-format off
+  _CCCL_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
+  _CCCL_DEVICE static int warp() { return thread() / warp_lanes; }
+  _CCCL_DEVICE static int lane() { return thread() % warp_lanes; }
+  // clang-format on
+
+  _CCCL_DEVICE static int half_for(int digit, unsigned pair)
+  {
+    return static_cast<int>((pair >> (16 * (digit % 2))) & 0x7FFFU);
+  }
+
+  // A lane adds to eight neighbouring digits, and this puts the lanes in different banks.
+  _CCCL_DEVICE static int offset_slot(int digit)
+  {
+    return (digit % 8 * warp_lanes) + (digit / 8);
+  }
+
+  _CCCL_DEVICE unsigned* histogram() const
+  {
+    return reinterpret_cast<unsigned*>(scratch_.states);
+  }
+
+  _CCCL_DEVICE unsigned* counts_of(int pass, int tile) const
+  {
+    return job_.tile_counts + (((pass * place_.tiles) + tile) * digit_pairs);
+  }
+
+  _CCCL_DEVICE unsigned* warp_counter(int digit) const
+  {
+    return &shared_.counters[(warp() * digit_pairs) + (digit / 2)];
+  }
+
+  // Within the tile.
+  _CCCL_DEVICE int index_of(int row) const
+  {
+    return (((warp() * place_.rows) + row) * warp_lanes) + lane();
+  }
+
+  template <class Visit>
+  _CCCL_DEVICE _CCCL_FORCEINLINE void for_each_row(Visit visit) const
+  {
+#pragma unroll
+    for (int row = 0; row < most_rows; ++row)
+    {
+      if (row < place_.rows && index_of(row) < place_.items)
+      {
+        visit(row, index_of(row));
+      }
+    }
+  }
+
+  template <class T>
+  _CCCL_DEVICE _CCCL_FORCEINLINE void load([[maybe_unused]] const T* from, [[maybe_unused]] T (&to)[most_rows]) const
+  {
+    if constexpr (!::cuda::std::is_same_v<T, NullType>)
+    {
+      for_each_row([&](int row, int index) { to[row] = from[place_.first + index]; });
+    }
+  }
+
+  // A key's rank is the number of keys with its digit that come before it in the warp. The warp's counters get its
+  // totals.
+  _CCCL_DEVICE _CCCL_FORCEINLINE void rank_in_warp(const Key (&keys)[most_rows], int pass,
+                                                   int (&ranks)[most_rows]) const
+  {
+#pragma unroll
+    for (int row = 0; row < most_rows; ++row)
+    {
+      if (row < place_.rows)
+      {
+        const bool exists = index_of(row) < place_.items;
+        const int digit   = exists ? job_.digit_of(keys[row], pass) : 0;
+        unsigned peers    = __ballot_sync(all_lanes, exists);
+#pragma unroll
+        for (int bit = 1; bit < digits; bit *= 2)
+        {
+          const bool is_set = (digit & bit) != 0;
+          peers &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
+        }
+        const int peers_before = __popc(peers & ((1U << lane()) - 1));
+        unsigned pair          = 0;
+        if (exists && peers_before == 0)
+        {
+          pair = atomicAdd(warp_counter(digit), static_cast<unsigned>(__popc(peers)) << (16 * (digit % 2)));
+        }
+        __syncwarp();
+        pair       = __shfl_sync(all_lanes, pair, __ffs(static_cast<int>(peers)) - 1);
+        ranks[row] = half_for(digit, pair) + peers_before;
+      }
+    }
+  }
+
+  // Publishes the tile's counts. Each counter becomes the place in the sorted tile where that warp's keys with that
+  // digit begin. `totals` are the whole input's counts of the thread's pair of digits.
+  _CCCL_DEVICE _CCCL_FORCEINLINE void place_digits(int pass, uint2 totals) const
+  {
+    const bool has_pair = thread() < digit_pairs;
+    unsigned pair       = 0;
+    if (has_pair)
+    {
+#pragma unroll
+      for (int each = 0; each < sort_warps; ++each)
+      {
+        pair += shared_.counters[(each * digit_pairs) + thread()];
+      }
+      static_cast<volatile unsigned*>(counts_of(pass, place_.tile))[thread()] = pair | is_known;
+    }
+    // One scan gives where the pair begins in the output, in its upper half, and in the sorted tile.
+    unsigned long long begins = (static_cast<unsigned long long>(totals.x + totals.y) << 32U)
+                                + static_cast<unsigned>(half_for(0, pair) + half_for(1, pair));
+    digit_scan(shared_.scan).ExclusiveSum(begins, begins);
+    if (has_pair)
+    {
+      const int in_output = static_cast<int>(begins >> 32U);
+      const int even      = static_cast<int>(static_cast<unsigned>(begins));
+      const int odd       = even + half_for(0, pair);
+
+      shared_.offsets[offset_slot(2 * thread())]       = in_output - even;
+      shared_.offsets[offset_slot((2 * thread()) + 1)] = in_output + static_cast<int>(totals.x) - odd;
+      auto running                                     = static_cast<unsigned>(even + (odd << 16));
+#pragma unroll
+      for (int each = 0; each < sort_warps; ++each)
+      {
+        unsigned& counter   = shared_.counters[(each * digit_pairs) + thread()];
+        const unsigned next = running + counter;
+        counter             = running;
+        running             = next;
+      }
+    }
+  }
+
+  // Adds the counts of all earlier tiles to the offsets. A warp reads a tile's in one load, and several tiles' at once.
+  _CCCL_DEVICE _CCCL_FORCEINLINE void add_earlier_tiles(int pass) const
+  {
+    constexpr int batch = 4;
+    for (int first = warp(); first < place_.tile; first += batch * sort_warps)
+    {
+      unsigned pairs[4];
+      for (unsigned known = 0; known == 0;)
+      {
+        known    = is_known;
+        pairs[0] = pairs[1] = pairs[2] = pairs[3] = 0;
+        uint4 read[batch];
+#pragma unroll
+        for (int each = 0; each < batch; ++each)
+        {
+          const int tile = first + (each * sort_warps);
+          read[each] = tile < place_.tile ? load_relaxed(reinterpret_cast<const uint4*>(counts_of(pass, tile)) + lane())
+                                          : uint4{is_known, is_known, is_known, is_known};
+        }
+#pragma unroll
+        for (const uint4& each : read)
+        {
+          known &= each.x & each.y & each.z & each.w;
+          pairs[0] += each.x;
+          pairs[1] += each.y;
+          pairs[2] += each.z;
+          pairs[3] += each.w;
+        }
+      }
+#pragma unroll
+      for (int digit = 0; digit < 8; ++digit)
+      {
+        atomicAdd(&shared_.offsets[offset_slot((8 * lane()) + digit)], half_for(digit, pairs[digit / 2]));
+      }
+    }
+  }
+
+  shared_memory& shared_;
+  scratch_layout& scratch_;
+  const job_type& job_;
+  tile_place place_;
+};
+
+} // namespace detail::one_launch
+CUB_NAMESPACE_END

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Device memory that a kernel finds zeroed, without a launch or a memset of its own to see to that.
+
+#pragma once
+
+#include <cuda/__stream_pool/default_pool.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
+{
+
+// A block of the default pool, in two halves. A kernel uses the one and zeroes the other, for the stream's next kernel.
+// So it need not find out which of its blocks is the last, and there is no number of a call that could wrap.
+//
+// Between calls the block is idle in a bin, like any other. It is not for a stream that is capturing.
+class zeroed_scratch
+{
+public:
+  static constexpr std::size_t half_bytes = std::size_t{16} << 10U;
+
+  explicit zeroed_scratch(const stream_state& stream) noexcept
+      : stream_(stream.for_scratch())
+  {}
+
+  ~zeroed_scratch()
+  {
+    if (address_ != nullptr)
+    {
+      deallocate_by_default(stream_, address_);
+    }
+  }
+
+  zeroed_scratch(const zeroed_scratch&)            = delete;
+  zeroed_scratch& operator=(const zeroed_scratch&) = delete;
+
+  // For one kernel. False if there is no memory. Throws only what a handler of the user's throws.
+  [[nodiscard]] bool take()
+  {
+    address_ = static_cast<char*>(allocate_from_default_pool(stream_, {2, half_bytes, 256}).address);
+    if (address_ == nullptr)
+    {
+      return false;
+    }
+    record_ = last_default_pool()->record_of(address_);
+    half_   = std::exchange(record_->zeroed, zeroed_half::neither);
+    return half_ != zeroed_half::neither || runtime::fill_async(zeroed(), 0, half_bytes, stream_.handle) == cudaSuccess;
+  }
+
+  [[nodiscard]] void* zeroed() const noexcept
+  {
+    return address_ + (half_ == zeroed_half::second ? half_bytes : 0);
+  }
+
+  [[nodiscard]] void* to_zero() const noexcept
+  {
+    return address_ + (half_ == zeroed_half::second ? 0 : half_bytes);
+  }
+
+  // Once the kernel is in the stream. Without this, the next user assumes nothing.
+  void swap_halves() const noexcept
+  {
+    record_->zeroed = half_ == zeroed_half::second ? zeroed_half::first : zeroed_half::second;
+  }
+
+private:
+  stream_state stream_;
+  char* address_    = nullptr;
+  block* record_    = nullptr;
+  zeroed_half half_ = zeroed_half::neither;
+};
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

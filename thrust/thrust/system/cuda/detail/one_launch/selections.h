@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Thrust's selections and partitions, in one launch.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/system/cuda/detail/one_launch/attempt.h>
+
+#ifndef CCCL_ASYNC_STOCK_KERNELS
+#  include <thrust/detail/temporary_array.h>
+#  include <thrust/system/cuda/detail/one_launch/call.h>
+
+#  include <cub/detail/one_launch/scan.cuh>
+#  include <cub/detail/one_launch/selection.cuh>
+
+#  include <cstdint>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub::one_launch
+{
+
+inline constexpr nothing* no_stencil = nullptr;
+
+template <class Extra>
+inline constexpr bool can_load = ::std::is_same_v<Extra, nothing> || can_hold<Extra>;
+
+template <class Stencil, class Predicate>
+kernels::satisfies<Stencil, Predicate> where(Stencil stencil, Predicate predicate, bool wanted = true)
+{
+  return {{stencil}, predicate, wanted};
+}
+
+template <class Derived, class In, class Test, class Sink>
+auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] In first,
+                   [[maybe_unused]] In last, [[maybe_unused]] const Test& test, [[maybe_unused]] const Sink& sink,
+                   [[maybe_unused]] const char* failure)
+{
+  using job = kernels::selection<In, Test, Sink>;
+  if constexpr (can_hold<value_of<In>> && can_load<typename Test::extra> && can_load<typename Sink::extra>
+                && can_pass<job>)
+  {
+    call<Derived> one{policy, last - first};
+    return one.fetch_count(
+      failure, [&](int* total) { return kernels::scan(one.launcher(), job{first, test, sink, total}, one.size()); });
+  }
+  return answer{declined};
+}
+
+template <class Derived, class In, class Test>
+auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] In first,
+                   [[maybe_unused]] In last, [[maybe_unused]] const Test& test, [[maybe_unused]] bool is_stable)
+{
+  using value = value_of<In>;
+  using job   = kernels::partition_in_place<In, Test>;
+  if constexpr (can_hold<value> && can_load<typename Test::extra> && can_pass<job>)
+  {
+    call<Derived> one{policy, last - first};
+    const int count = one.size().count;
+    if (one.is_possible() && kernels::scan_covers<job>(count))
+    {
+      // The total has the first 256 bytes, which keeps the values aligned.
+      thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, 256 + (2 * sizeof(value) * count));
+      auto* const total  = reinterpret_cast<int*>(storage.data().get());
+      auto* const values = reinterpret_cast<value*>(storage.data().get() + 256);
+      return one.fetch_count("partition failed on 2nd step", [&](int* result) {
+        return kernels::scan(one.launcher(), job{{first, test, {{}, values, values + count}, total}, is_stable, result},
+                             one.size());
+      });
+    }
+  }
+  return answer{declined};
+}
+
+struct copy_if
+{
+  template <class Derived, class In, class Stencil, class Out, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Out out, Predicate predicate)
+  {
+    return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate),
+                                     kernels::write_kept<Out>{{}, out}, "copy_if failed on 2nd step");
+  }
+
+  template <class Derived, class In, class Out, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Out out, Predicate predicate)
+  {
+    return run(policy, first, last, no_stencil, out, predicate);
+  }
+};
+
+struct remove_if
+{
+  template <class Derived, class In, class Stencil, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Predicate predicate)
+  {
+    return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate, false),
+                                     kernels::write_kept<In>{{}, first}, "copy_if failed on 2nd step");
+  }
+
+  template <class Derived, class In, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Predicate predicate)
+  {
+    return run(policy, first, last, no_stencil, predicate);
+  }
+};
+
+struct unique
+{
+  template <class Derived, class In, class Out, class Equal>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Out out, Equal equal)
+  {
+    return one_launch::run_selection(policy, first, last, kernels::starts_run<In, Equal>{first, equal},
+                                     kernels::write_kept<Out>{{}, out}, "unique: failed to synchronize");
+  }
+
+  template <class Derived, class In, class Equal>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Equal equal)
+  {
+    return run(policy, first, last, first, equal);
+  }
+};
+
+struct unique_by_key
+{
+  template <class Derived, class Keys, class Values, class KeysOut, class ValuesOut, class Equal>
+  static auto run(execution_policy<Derived>& policy, Keys first, Keys last, Values values, KeysOut keys_out,
+                  ValuesOut values_out, Equal equal)
+  {
+    return one_launch::run_selection(
+      policy, first, last, kernels::starts_run<Keys, Equal>{first, equal},
+      kernels::write_kept_pairs<Values, KeysOut, ValuesOut>{{values}, keys_out, values_out},
+      "unique_by_key: failed on 2nd step");
+  }
+};
+
+struct partition_copy
+{
+  template <class Derived, class In, class Stencil, class KeptOut, class RejectedOut, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, KeptOut kept_out,
+                  RejectedOut rejected_out, Predicate predicate)
+  {
+    return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate),
+                                     kernels::write_apart<KeptOut, RejectedOut>{{}, kept_out, rejected_out},
+                                     "partition failed on 2nd step");
+  }
+};
+
+struct partition
+{
+  template <class Derived, class In, class Stencil, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Predicate predicate)
+  {
+    return one_launch::run_partition(policy, first, last, one_launch::where(stencil, predicate), false);
+  }
+};
+
+struct stable_partition
+{
+  template <class Derived, class In, class Stencil, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Predicate predicate)
+  {
+    return one_launch::run_partition(policy, first, last, one_launch::where(stencil, predicate), true);
+  }
+
+  template <class Derived, class In, class Predicate>
+  static auto run(execution_policy<Derived>& policy, In first, In last, Predicate predicate)
+  {
+    return run(policy, first, last, no_stencil, predicate);
+  }
+};
+
+} // namespace cuda_cub::one_launch
+THRUST_NAMESPACE_END
+#endif

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Thrust's radix sorts, in one launch.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/system/cuda/detail/one_launch/attempt.h>
+
+#ifndef CCCL_ASYNC_STOCK_KERNELS
+#  include <thrust/detail/temporary_array.h>
+#  include <thrust/functional.h>
+#  include <thrust/system/cuda/detail/one_launch/call.h>
+
+#  include <cub/detail/one_launch/sort.cuh>
+
+#  include <cstdint>
+
+struct __half; // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub::one_launch
+{
+
+template <class T, class... Others>
+inline constexpr bool is_one_of = (::std::is_same_v<T, Others> || ...);
+
+// The base waits afterwards, if the policy does.
+struct sort
+{
+  template <class Derived, class Key, class Item, class Count, class HasItems, class Compare>
+  static auto run([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] Key* keys,
+                  [[maybe_unused]] Item* items, [[maybe_unused]] Count count, HasItems /*has_items*/,
+                  Compare /*compare*/)
+  {
+    using value               = ::std::conditional_t<HasItems::value, Item, nothing>;
+    constexpr bool ascending  = is_one_of<Compare, ::cuda::std::less<Key>, ::cuda::std::less<>>;
+    constexpr bool descending = is_one_of<Compare, ::cuda::std::greater<Key>, ::cuda::std::greater<>>;
+    constexpr bool knows_key =
+      (::std::is_integral_v<Key> && sizeof(Key) <= 8) || is_one_of<Key, float, double, __half, __nv_bfloat16>;
+    if constexpr ((ascending || descending) && knows_key && (!HasItems::value || can_hold<Item>) )
+    {
+      call<Derived> one{policy, count};
+      const kernels::sort_plan<Key, value> plan{one.size().count};
+      if (one.is_possible() && plan.is_covered())
+      {
+        thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, plan.bytes());
+        if (plan.sort(one.launcher(), storage.data().get(), keys, reinterpret_cast<value*>(items), one.size(),
+                      descending))
+        {
+          return answer{0};
+        }
+      }
+    }
+    return answer{declined};
+  }
+};
+
+} // namespace cuda_cub::one_launch
+THRUST_NAMESPACE_END
+#endif
