@@ -37,6 +37,7 @@ cccl_async_feature(HAS_NO_INIT thrust/detail/vector_base.h "struct no_init_t")
 cccl_async_feature(HAS_RESOURCE_QUERY cuda/__memory_resource/get_memory_resource.h get_memory_resource_t)
 # Memory resources exist only if the user asks for them.
 cccl_async_feature(HAS_EXPERIMENTAL_RESOURCES cuda/__memory_resource/properties.h LIBCUDACXX_ENABLE_EXPERIMENTAL)
+cccl_async_feature(HAS_DEVICE_FIND ${backend}/find.h DeviceFind)
 # CUB's agent for a reduction is told the type of the output.
 cccl_async_feature(HAS_REDUCE_AGENT_OUTPUT cub/agent/agent_reduce.cuh "typename OutputIteratorT")
 

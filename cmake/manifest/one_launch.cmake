@@ -52,17 +52,17 @@ attempt(minmax_element "${parameters}" minmax_element
   "{first + cuda_cub::one_launch::least_in(n), first + cuda_cub::one_launch::greatest_in(n)}")
 
 one_launch_seam(copy_if selections)
-attempt(copy_if "policy, first, last, result, pred" copy_if "result + n")
-attempt(copy_if "policy, first, last, stencil, result, pred" copy_if "result + n")
+attempt(copy_if "policy, first, last, result, pred" copy_if "cuda_cub::one_launch::advanced(result, n)")
+attempt(copy_if "policy, first, last, stencil, result, pred" copy_if "cuda_cub::one_launch::advanced(result, n)")
 
 one_launch_seam(remove selections)
-attempt(remove_if "policy, first, last, predicate" remove_if "first + n")
-attempt(remove_if "policy, first, last, stencil, predicate" remove_if "first + n")
+attempt(remove_if "policy, first, last, predicate" remove_if "cuda_cub::one_launch::advanced(first, n)")
+attempt(remove_if "policy, first, last, stencil, predicate" remove_if "cuda_cub::one_launch::advanced(first, n)")
 
 # Later bases have a way of their own for a range that is its own output.
 one_launch_seam(unique selections)
-attempt(unique_copy "policy, first, last, result, binary_pred" unique "result + n")
-attempt(unique "policy, first, last, binary_pred" unique "first + n")
+attempt(unique_copy "policy, first, last, result, binary_pred" unique "cuda_cub::one_launch::advanced(result, n)")
+attempt(unique "policy, first, last, binary_pred" unique "cuda_cub::one_launch::advanced(first, n)")
 
 one_launch_seam(unique_by_key selections)
 attempt(unique_by_key_copy "policy, keys_first, keys_last, values_first, keys_result, values_result, binary_pred"

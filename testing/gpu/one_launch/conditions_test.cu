@@ -262,17 +262,18 @@ TEST_F(OneLaunchCall, GreenContextOfAFewMultiprocessorsIsEnough)
 
 using WholeDevice = GpuTest;
 
-TEST_F(WholeDevice, OneLaunchEndsBesideAKernelThatLeavesRoomForOneBlock)
+TEST_F(WholeDevice, OneLaunchEndsBesideAKernelThatLeavesOneMultiprocessor)
 {
   rounds work{400'000};
   work.run(stream);
-  int each = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, hog, 1024, 0));
+  int all_shared = 0;
+  check(cudaDeviceGetAttribute(&all_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+  check(cudaFuncSetAttribute(hog, cudaFuncAttributeMaxDynamicSharedMemorySize, all_shared));
   hog_flags* flags = nullptr;
   check(cudaMallocHost(&flags, sizeof(hog_flags)));
   new (flags) hog_flags{};
   const stream_owner other = make_stream();
-  hog<<<static_cast<unsigned>((each * multiprocessors()) - 1), 1024, 0, other.get()>>>(flags);
+  hog<<<static_cast<unsigned>(multiprocessors() - 1), 1024, static_cast<std::size_t>(all_shared), other.get()>>>(flags);
   while (flags->started == 0 && cudaStreamQuery(other.get()) == cudaErrorNotReady)
   {
   }

@@ -80,24 +80,25 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
   using block_reduce = BlockReduce<sum, Job::threads, Job::policy::BLOCK_ALGORITHM>;
   __shared__ typename Job::agent::TempStorage for_tile;
   __shared__ typename block_reduce::TempStorage for_totals;
-  scratch.zero_for_next_kernel();
   const int count  = size.get();
   const int tiles  = divide_up(count, Job::tile_items);
   const int tile   = static_cast<int>(blockIdx.x);
   const int thread = static_cast<int>(threadIdx.x);
   if (tile >= tiles)
   {
+    scratch.zero_for_next_kernel();
     return;
   }
   const int end = tile + 1 < tiles ? (tile + 1) * Job::tile_items : count;
   sum total     = typename Job::agent(for_tile, job.in, job.op, job.transform)
                     .ConsumeRange(static_cast<unsigned>(tile * Job::tile_items), static_cast<unsigned>(end));
+  if (tiles > 1 && thread == 0)
+  {
+    tile_values<sum>::publish(*scratch.zeroed, tile, total);
+  }
+  scratch.zero_for_next_kernel();
   if (tiles > 1)
   {
-    if (thread == 0)
-    {
-      tile_values<sum>::publish(*scratch.zeroed, tile, total);
-    }
     if (tile + 1 < tiles)
     {
       return;

@@ -6,10 +6,11 @@
 //
 //   item, sum                                 what a thread keeps of an index, and what is scanned
 //   load(index, count, item)                  reads all that the job needs, before the tile writes anything
-//   term(index, count, item, sum)             sets the item's share of the scan
+//   term(index, count, item)                  the item's share of the scan
 //   combine(earlier, later)                   associative
-//   store(index, count, item, before, sum)    gets the scan up to and through the item. The first has no `before`
-//   writes_over_other_tiles                   whether `store` may overwrite what an earlier tile loads
+//   store(index, count, item, before, through)  may call these for the scan without and with the item, but not
+//                                             `before` at index 0
+//   may_overwrite_other_tiles                 whether `store` may overwrite what an earlier tile loads
 //   has_second_step                           whether `second_step` follows, for all items, once every `store` is done
 
 #pragma once
@@ -23,15 +24,15 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-inline constexpr int scan_threads = 512;
+inline constexpr int scan_threads = 256;
 inline constexpr int scan_warps   = scan_threads / warp_lanes;
 
 // Past this, stock's kernels are faster.
 inline constexpr int scan_tiles_per_multiprocessor = 4;
 
-// A warp takes this many rows of 32 neighbouring items, so that its loads and stores coalesce with no exchange.
+// Of each thread. It loads and stores in rows of 32 neighbouring items, which coalesce.
 template <class Job>
-inline constexpr int scan_rows = clamped(128 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, 4);
+inline constexpr int scan_rows = clamped(256 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, 8);
 
 // Inclusive, over the first `lanes`. Unlike cub::WarpScan, it never shows the job what the other lanes hold.
 template <class Job>
@@ -49,79 +50,112 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
   }
 }
 
-// Gives the first `count` of `sums` combined, to all lanes of the warp. Meaningless if there are none.
+// Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold_in_warp(Job& job, const typename Job::sum* sums, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* sums, int count)
 {
-  const int lane        = static_cast<int>(threadIdx.x) % warp_lanes;
-  typename Job::sum own = sums[lane < count ? lane : 0];
-  one_launch::scan_warp(job, own, count);
-  return ShuffleIndex<warp_lanes>(own, (count + warp_lanes - 1) % warp_lanes, all_lanes);
+  using sum          = typename Job::sum;
+  constexpr int rows = scan_rows<Job>;
+  const int first    = static_cast<int>(threadIdx.x) % warp_lanes * rows;
+  sum own[rows];
+#pragma unroll
+  for (int step = 0; step < rows; ++step)
+  {
+    own[step] = sums[first + step];
+    if (step != 0 && first + step < count)
+    {
+      own[step] = job.combine(own[step - 1], own[step]);
+    }
+  }
+  sum through = own[rows - 1];
+  one_launch::scan_warp(job, through, count / rows);
+  sum before = ShuffleUp<warp_lanes>(through, 1, 0, all_lanes);
+#pragma unroll
+  for (int step = 0; step < rows; ++step)
+  {
+    if (first != 0 && first + step < count)
+    {
+      own[step] = job.combine(before, own[step]);
+    }
+    sums[first + step] = own[step];
+  }
+}
+
+// The first `count` of `sums`, combined. Meaningless if there are none.
+template <int Most, class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold(Job& job, const typename Job::sum* sums, int count)
+{
+  typename Job::sum total = sums[0];
+#pragma unroll(sizeof(total) <= 16 ? Most : 1)
+  for (int index = 1; index < Most; ++index)
+  {
+    typename Job::sum next = sums[index];
+    if (index < count)
+    {
+      total = job.combine(total, next);
+    }
+  }
+  return total;
 }
 
 template <class Job>
 _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job, int tile, int count)
 {
-  using sum          = typename Job::sum;
-  constexpr int rows = scan_rows<Job>;
-  const int thread   = static_cast<int>(threadIdx.x);
-  const int warp     = thread / warp_lanes;
-  const int lane     = thread % warp_lanes;
-  const int first    = ((tile * scan_warps) + warp) * rows * warp_lanes; // The warp's.
-  const auto index   = [&](int row) { return first + (row * warp_lanes) + lane; };
+  using sum                = typename Job::sum;
+  constexpr int rows       = scan_rows<Job>;
+  constexpr int warp_items = rows * warp_lanes;
+  const int thread         = static_cast<int>(threadIdx.x);
+  const int warp           = thread / warp_lanes;
+  const int lane           = thread % warp_lanes;
+  const int first          = ((tile * scan_warps) + warp) * warp_items; // The warp's.
+
+  struct alignas(alignof(sum) > 16 ? alignof(sum) : 16) shared_memory
+  {
+    sum in_warp[scan_warps][warp_items];
+    // Those of the earlier tiles, by warps of 32, and then those of this tile's warps. Nobody needs that of a warp or a
+    // tile that is not full, since nothing follows it.
+    sum earlier[2 * scan_warps];
+  };
+  __shared__ Uninitialized<shared_memory> storage;
+  shared_memory& shared = storage.Alias();
+  sum* const sums       = shared.in_warp[warp];
 
   typename Job::item items[rows];
-  sum sums[rows];
 #pragma unroll
   for (int row = 0; row < rows; ++row)
   {
-    if (index(row) < count)
+    if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
-      job.load(index(row), count, items[row]);
+      job.load(index, count, items[row]);
     }
   }
 #pragma unroll
   for (int row = 0; row < rows; ++row)
   {
-    if (index(row) < count)
+    if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
-      job.term(index(row), count, items[row], sums[row]);
-    }
-    one_launch::scan_warp(job, sums[row], count - first - (row * warp_lanes));
-  }
-#pragma unroll
-  for (int row = 1; row < rows; ++row)
-  {
-    sum above = ShuffleIndex<warp_lanes>(sums[row - 1], warp_lanes - 1, all_lanes);
-    if (index(row) < count)
-    {
-      sums[row] = job.combine(above, sums[row]);
+      sums[index - first] = job.term(index, count, items[row]);
     }
   }
+  __syncwarp();
+  one_launch::scan_in_shared(job, sums, count - first);
 
-  // The sums of the earlier tiles, by warps of 32, and then those of this tile's warps. Nobody needs that of a warp or
-  // a tile that is not full, since nothing follows it.
-  __shared__ Uninitialized<sum[2 * scan_warps]> shared;
-  sum* const earlier_sums = shared.Alias();
   const int looking_warps = divide_up(tile, warp_lanes);
   if (lane == warp_lanes - 1)
   {
-    earlier_sums[looking_warps + warp] = sums[rows - 1];
+    shared.earlier[looking_warps + warp] = sums[warp_items - 1];
   }
   __syncthreads();
-  if (warp == scan_warps - 1 && first + (rows * warp_lanes) < count)
+  if (thread == scan_threads - 1 && first + warp_items < count)
   {
-    const sum whole = one_launch::fold_in_warp(job, earlier_sums + looking_warps, scan_warps);
-    if (lane == 0)
+    const sum whole = one_launch::fold<scan_warps>(job, shared.earlier + looking_warps, scan_warps);
+    if (job.may_overwrite_other_tiles)
     {
-      if constexpr (Job::writes_over_other_tiles)
-      {
-        release_fence();
-      }
-      tile_values<sum>::publish(*scratch, tile, whole);
+      release_fence();
     }
-    __syncwarp();
+    tile_values<sum>::publish(*scratch, tile, whole);
   }
+  __syncwarp();
 
   // There are so few tiles that a thread can wait for each, so no tile waits for another's wait. Like stock's scan,
   // this counts on blocks starting in order.
@@ -135,7 +169,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
     one_launch::scan_warp(job, seen, tile - (warp * warp_lanes));
     if (thread == tile - 1 || (thread < tile && lane == warp_lanes - 1))
     {
-      earlier_sums[warp] = seen;
+      shared.earlier[warp] = seen;
     }
   }
   __syncthreads();
@@ -144,24 +178,19 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
     return;
   }
 
-  sum prefix = one_launch::fold_in_warp(job, earlier_sums, looking_warps + warp);
-  sum above  = prefix;
+  sum prefix            = one_launch::fold<2 * scan_warps>(job, shared.earlier, looking_warps + warp);
+  const auto scanned_to = [&](int in_warp) {
+    sum own = sums[in_warp];
+    return first != 0 ? job.combine(prefix, own) : own;
+  };
 #pragma unroll
   for (int row = 0; row < rows; ++row)
   {
-    if (first != 0 && index(row) < count)
+    if (const int in_warp = (row * warp_lanes) + lane; first + in_warp < count)
     {
-      sums[row] = job.combine(prefix, sums[row]);
-    }
-    sum before = ShuffleUp<warp_lanes>(sums[row], 1, 0, all_lanes);
-    if (lane == 0)
-    {
-      before = above;
-    }
-    above = ShuffleIndex<warp_lanes>(sums[row], warp_lanes - 1, all_lanes);
-    if (index(row) < count)
-    {
-      job.store(index(row), count, items[row], before, sums[row]);
+      job.store(
+        first + in_warp, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
+        [&] { return scanned_to(in_warp); });
     }
   }
 }
@@ -172,10 +201,9 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_ker
                                                                                     Size size)
 {
   constexpr int tile_items = scan_threads * scan_rows<Job>;
-  scratch.zero_for_next_kernel();
-  const int count = size.get();
-  const int tiles = divide_up(count, tile_items);
-  const int block = static_cast<int>(blockIdx.x);
+  const int count          = size.get();
+  const int tiles          = divide_up(count, tile_items);
+  const int block          = static_cast<int>(blockIdx.x);
   if (block < tiles)
   {
     one_launch::scan_tile(scratch.zeroed, job, block, count);
@@ -193,6 +221,7 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_ker
     job.template second_step<scan_rows<Job>>(((block - tiles) * tile_items) + static_cast<int>(threadIdx.x),
                                              scan_threads, count);
   }
+  scratch.zero_for_next_kernel();
 }
 
 template <class Job>

@@ -20,8 +20,8 @@ struct plain_scan
   using item = Sum;
   using sum  = Sum;
 
-  static constexpr bool writes_over_other_tiles = false;
-  static constexpr bool has_second_step         = false;
+  static constexpr bool may_overwrite_other_tiles = false;
+  static constexpr bool has_second_step           = false;
 
   In in;
   Out out;
@@ -33,17 +33,17 @@ struct plain_scan
     loaded = in[index];
   }
 
-  _CCCL_DEVICE void term([[maybe_unused]] int index, int /*count*/, item& loaded, sum& share)
+  _CCCL_DEVICE sum term([[maybe_unused]] int index, int /*count*/, item& loaded)
   {
-    share = loaded;
     if constexpr (!::cuda::std::is_same_v<Init, NullType>)
     {
       if (index == 0)
       {
         sum start = init;
-        share     = combine(start, loaded);
+        return combine(start, loaded);
       }
     }
+    return loaded;
   }
 
   _CCCL_DEVICE sum combine(sum& earlier, sum& later)
@@ -53,20 +53,19 @@ struct plain_scan
     return both;
   }
 
-  _CCCL_DEVICE void store(int index, int /*count*/, item& /*loaded*/, [[maybe_unused]] sum& before,
-                          [[maybe_unused]] sum& through)
+  template <class Before, class Through>
+  _CCCL_DEVICE void store(int index, int /*count*/, item& /*loaded*/, [[maybe_unused]] Before before,
+                          [[maybe_unused]] Through through)
   {
     if constexpr (Exclusive)
     {
-      if (index == 0)
-      {
-        before = init;
-      }
-      out[index] = before;
+      sum scanned = index != 0 ? before() : init;
+      out[index]  = scanned;
     }
     else
     {
-      out[index] = through;
+      sum scanned = through();
+      out[index]  = scanned;
     }
   }
 };
@@ -90,7 +89,7 @@ struct runs
 };
 
 // A run's end is found by looking at the next key, rather than its start by the one before. The next tile writes only
-// after this one has read, so the output may be the keys.
+// when it has this one's sum, which depends on that key. So a scan's output may be its keys, with no fence.
 template <class Value, class Keys, class Values, class Equal, class Op>
 struct by_key
 {
@@ -104,8 +103,7 @@ struct by_key
     Value value;
   };
 
-  static constexpr bool writes_over_other_tiles = true;
-  static constexpr bool has_second_step         = false;
+  static constexpr bool has_second_step = false;
 
   Keys keys;
   Values values;
@@ -122,10 +120,9 @@ struct by_key
     }
   }
 
-  _CCCL_DEVICE void term(int index, int count, item& loaded, sum& share)
+  _CCCL_DEVICE sum term(int index, int count, item& loaded)
   {
-    share.last  = loaded.value;
-    share.marks = index + 1 < count && equal(loaded.own, loaded.next) ? 0 : 3;
+    return {loaded.value, index + 1 < count && equal(loaded.own, loaded.next) ? 0 : 3};
   }
 
   _CCCL_DEVICE sum combine(sum& earlier, sum& later)
@@ -147,20 +144,29 @@ struct scan_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
+  static constexpr bool may_overwrite_other_tiles = false;
+
   Out out;
   Init init;
 
-  _CCCL_DEVICE void store(int index, int /*count*/, item& /*loaded*/, [[maybe_unused]] sum& before, sum& through)
+  template <class Before, class Through>
+  _CCCL_DEVICE void store(int index, int /*count*/, item& /*loaded*/, [[maybe_unused]] Before before,
+                          [[maybe_unused]] Through through)
   {
-    if constexpr (!::cuda::std::is_same_v<Init, NullType>)
+    if constexpr (::cuda::std::is_same_v<Init, NullType>)
     {
-      through.last = init;
-      if (index != 0 && !before.is_closed())
-      {
-        through.last = this->op(init, before.last);
-      }
+      sum scanned = through();
+      out[index]  = scanned.last;
     }
-    out[index] = through.last;
+    else
+    {
+      Init scanned = init;
+      if (sum earlier = index != 0 ? before() : sum{init, 3}; !earlier.is_closed())
+      {
+        scanned = this->op(init, earlier.last);
+      }
+      out[index] = scanned;
+    }
   }
 };
 
@@ -174,17 +180,20 @@ struct reduce_by_key : ByKey
   KeysOut keys_out;
   ValuesOut values_out;
   int* total;
+  bool may_overwrite_other_tiles;
 
-  _CCCL_DEVICE void store(int index, int count, item& loaded, sum& /*before*/, sum& through)
+  template <class Before, class Through>
+  _CCCL_DEVICE void store(int index, int count, item& loaded, Before /*before*/, Through through)
   {
-    if (through.is_closed())
+    sum scanned = through();
+    if (scanned.is_closed())
     {
-      keys_out[through.ended() - 1]   = loaded.own;
-      values_out[through.ended() - 1] = through.last;
+      keys_out[scanned.ended() - 1]   = loaded.own;
+      values_out[scanned.ended() - 1] = scanned.last;
     }
     if (index == count - 1)
     {
-      *total = through.ended();
+      *total = scanned.ended();
     }
   }
 };

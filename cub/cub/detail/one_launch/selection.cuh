@@ -9,7 +9,7 @@
 #include <cub/config.cuh>
 #include <cub/util_type.cuh>
 
-#include <cuda/std/type_traits>
+#include <cuda/std/__functional/invoke.h>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
@@ -46,7 +46,7 @@ struct satisfies : needs_column<Stencil>
   template <class T>
   _CCCL_DEVICE bool keeps(int /*index*/, T& /*value*/, it_value_t<Stencil>& flag)
   {
-    return static_cast<bool>(predicate(flag)) == wanted;
+    return static_cast<bool>(::cuda::std::invoke(predicate, flag)) == wanted;
   }
 };
 
@@ -62,7 +62,7 @@ struct satisfies<NullType*, Predicate> : needs_column<NullType*>
   template <class T>
   _CCCL_DEVICE bool keeps(int /*index*/, T& value, NullType& /*flag*/)
   {
-    return static_cast<bool>(predicate(value)) == wanted;
+    return static_cast<bool>(::cuda::std::invoke(predicate, value)) == wanted;
   }
 };
 
@@ -102,7 +102,7 @@ struct write_kept : needs_no_extra
   {
     if (kept)
     {
-      out[place] = value;
+      *(out + place) = value;
     }
   }
 };
@@ -157,13 +157,13 @@ struct selection
     bool kept;
   };
 
-  static constexpr bool writes_over_other_tiles = true;
-  static constexpr bool has_second_step         = false;
+  static constexpr bool has_second_step = false;
 
   In in;
   Test test;
   Sink sink;
   int* total;
+  bool may_overwrite_other_tiles;
 
   _CCCL_DEVICE void load(int index, int /*count*/, item& loaded)
   {
@@ -172,10 +172,10 @@ struct selection
     sink.load(index, loaded.for_sink);
   }
 
-  _CCCL_DEVICE void term(int index, int /*count*/, item& loaded, sum& share)
+  _CCCL_DEVICE sum term(int index, int /*count*/, item& loaded)
   {
     loaded.kept = test.keeps(index, loaded.value, loaded.for_test);
-    share       = loaded.kept ? 1 : 0;
+    return loaded.kept ? 1 : 0;
   }
 
   _CCCL_DEVICE static sum combine(sum earlier, sum later)
@@ -183,12 +183,14 @@ struct selection
     return earlier + later;
   }
 
-  _CCCL_DEVICE void store(int index, int count, item& loaded, sum /*before*/, sum through)
+  template <class Before, class Through>
+  _CCCL_DEVICE void store(int index, int count, item& loaded, Before /*before*/, Through through)
   {
-    sink.write(loaded.kept, loaded.kept ? through - 1 : index - through, loaded.value, loaded.for_sink);
+    const int kept = through();
+    sink.write(loaded.kept, loaded.kept ? kept - 1 : index - kept, loaded.value, loaded.for_sink);
     if (index == count - 1)
     {
-      *total = through;
+      *total = kept;
     }
   }
 };
@@ -198,8 +200,7 @@ struct selection
 template <class In, class Test>
 struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_value_t<In>*>>
 {
-  static constexpr bool writes_over_other_tiles = false;
-  static constexpr bool has_second_step         = true;
+  static constexpr bool has_second_step = true;
 
   bool is_stable; // If not, the rejected items are reversed, as stock leaves them.
   int* result;

@@ -7,6 +7,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/config.cuh>
 #include <cub/detail/one_launch/between_blocks.cuh>
+#include <cub/util_ptx.cuh>
 #include <cub/util_type.cuh>
 
 #include <cuda/std/type_traits>
@@ -260,15 +261,9 @@ private:
     {
       if (row < place_.rows)
       {
-        const bool exists = index_of(row) < place_.items;
-        const int digit   = exists ? job_.digit_of(keys[row], pass) : 0;
-        unsigned peers    = __ballot_sync(all_lanes, exists);
-#pragma unroll
-        for (int bit = 1; bit < digits; bit *= 2)
-        {
-          const bool is_set = (digit & bit) != 0;
-          peers &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
-        }
+        const bool exists      = index_of(row) < place_.items;
+        const int digit        = exists ? job_.digit_of(keys[row], pass) : 0;
+        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & __ballot_sync(all_lanes, exists);
         const int peers_before = __popc(peers & ((1U << lane()) - 1));
         unsigned pair          = 0;
         if (exists && peers_before == 0)

@@ -49,6 +49,15 @@ inline constexpr answer declined = -1;
   return both & 0xFFFFFFFF;
 }
 
+// Keeps the type of an iterator whose `+` gives its base class.
+_CCCL_EXEC_CHECK_DISABLE
+template <class Iterator>
+[[nodiscard]] _CCCL_HOST_DEVICE Iterator advanced(Iterator at, answer count)
+{
+  at += count;
+  return at;
+}
+
 template <class Policy>
 inline constexpr bool has_attachment = false;
 

@@ -9,9 +9,11 @@
 #include <thrust/system/cuda/detail/one_launch/attempt.h>
 #include <thrust/system/cuda/detail/result_slot.h>
 #include <thrust/system/cuda/detail/util.h>
+#include <thrust/type_traits/unwrap_contiguous_iterator.h>
 
 #include <cub/detail/one_launch/launcher.cuh>
 
+#include <cstdint>
 #include <type_traits>
 
 THRUST_NAMESPACE_BEGIN
@@ -24,6 +26,16 @@ using nothing = CUB_NS_QUALIFIER::NullType;
 
 template <class Iterator>
 using value_of = thrust::detail::it_value_t<Iterator>;
+
+// A contiguous iterator becomes a pointer, as in most of stock's algorithms: its own members may be the host's alone.
+template <class Iterator>
+using raw = thrust::try_unwrap_contiguous_iterator_t<Iterator>;
+
+template <class Iterator>
+[[nodiscard]] raw<Iterator> to_raw(Iterator at)
+{
+  return thrust::try_unwrap_contiguous_iterator(at);
+}
 
 // Whether the kernels can keep such values in registers, and pass them on as bytes.
 template <class... Ts>
@@ -46,6 +58,24 @@ inline constexpr bool is_exact<::cuda::std::tuple<Members...>> = (is_exact<Membe
 
 template <class First, class Second>
 inline constexpr bool is_exact<::cuda::std::pair<First, Second>> = is_exact<First> && is_exact<Second>;
+
+// False only if the first `count` of the two are known to lie apart, which spares each tile a fence.
+template <class In, class Out>
+[[nodiscard]] bool may_overlap([[maybe_unused]] const In& in, [[maybe_unused]] const Out& out,
+                               [[maybe_unused]] int count)
+{
+  if constexpr (::std::is_pointer_v<raw<In>> && ::std::is_pointer_v<raw<Out>>)
+  {
+    const auto address = [](auto at) { return reinterpret_cast<::std::uintptr_t>(one_launch::to_raw(at)); };
+    const auto items   = static_cast<::std::size_t>(count);
+    return address(in) < address(out) + (items * sizeof(value_of<Out>))
+           && address(out) < address(in) + (items * sizeof(value_of<In>));
+  }
+  else
+  {
+    return true;
+  }
+}
 
 template <class Derived>
 class CCCL_ASYNC_DETAIL_ABI_TAG call

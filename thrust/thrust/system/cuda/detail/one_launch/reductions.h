@@ -10,9 +10,9 @@
 #ifndef CCCL_ASYNC_STOCK_KERNELS
 #  include <thrust/iterator/counting_iterator.h>
 #  include <thrust/system/cuda/detail/one_launch/call.h>
+#  include <thrust/system/cuda/detail/one_launch/searches.h>
 
 #  include <cub/detail/one_launch/reduce.cuh>
-#  include <cub/detail/one_launch/search_jobs.cuh>
 
 #  include <cuda/std/__functional/invoke.h>
 
@@ -74,9 +74,9 @@ struct find_if
   template <class Derived, class In, class Count, class Predicate>
   static auto run(execution_policy<Derived>& policy, In in, Count count, Predicate predicate)
   {
-    const kernels::index_if<In, Predicate> look{in, predicate, static_cast<int>(count)};
+    const index_if<raw<In>, Predicate> look{one_launch::to_raw(in), predicate, static_cast<int>(count)};
     int found = 0;
-    return one_launch::search(policy, count, look, kernels::lower_index{}, found, "find_if failed to synchronize")
+    return one_launch::search(policy, count, look, lower_index{}, found, "find_if failed to synchronize")
              ? answer{found}
              : declined;
   }
@@ -91,9 +91,9 @@ struct extremum
   {
     if constexpr (can_hold<value_of<In>>)
     {
-      kernels::candidate<value_of<In>> found;
-      if (one_launch::search(policy, last - first, kernels::candidate_at<In>{first},
-                             kernels::better_candidate<Greatest, Less>{less}, found, "extrema failed to synchronize"))
+      candidate<value_of<In>> found;
+      if (one_launch::search(policy, last - first, candidate_at<raw<In>>{one_launch::to_raw(first)},
+                             better_candidate<Greatest, Less>{less}, found, "extrema failed to synchronize"))
       {
         return answer{found.index};
       }
@@ -116,9 +116,9 @@ struct minmax_element
   {
     if constexpr (can_hold<value_of<In>>)
     {
-      kernels::both_candidates<value_of<In>> found;
-      if (one_launch::search(policy, last - first, kernels::both_candidates_at<In>{first},
-                             kernels::better_of_both<Less>{less}, found, "extrema failed to synchronize"))
+      both_candidates<value_of<In>> found;
+      if (one_launch::search(policy, last - first, both_candidates_at<raw<In>>{{one_launch::to_raw(first)}},
+                             better_of_both<Less>{less}, found, "extrema failed to synchronize"))
       {
         return (answer{found.least.index} << 32) + found.greatest.index;
       }

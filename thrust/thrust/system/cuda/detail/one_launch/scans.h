@@ -19,15 +19,18 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
 {
 
-// `members` make a job, if it can hold the types that are `Held`.
-template <class Job, class... Held, class Derived, class Count, class... Members>
-auto run_scan([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] Count count,
-              [[maybe_unused]] const char* failure, [[maybe_unused]] const Members&... members)
+template <bool Exclusive, class Sum, class Derived, class In, class Count, class Out, class Init, class Op>
+auto run_scan([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] In in, [[maybe_unused]] Count count,
+              [[maybe_unused]] Out out, [[maybe_unused]] Init init, [[maybe_unused]] Op op)
 {
-  if constexpr (can_hold<Held...> && can_pass<Job>)
+  if constexpr (can_hold<Sum> && can_pass<In, Out, Op, Init>)
   {
+    using job = kernels::plain_scan<Exclusive, Sum, raw<In>, raw<Out>, Op, Init>;
     call<Derived> one{policy, count};
-    return one.finish(one.is_possible() && kernels::scan(one.launcher(), Job{members...}, one.size()), failure);
+    return one.finish(
+      one.is_possible()
+        && kernels::scan(one.launcher(), job{one_launch::to_raw(in), one_launch::to_raw(out), op, init}, one.size()),
+      Exclusive ? "exclusive_scan failed to synchronize" : "inclusive_scan failed to synchronize");
   }
   return answer{declined};
 }
@@ -37,19 +40,15 @@ struct inclusive_scan
   template <class Derived, class In, class Count, class Out, class Op>
   static auto run(execution_policy<Derived>& policy, In in, Count count, Out out, Op op)
   {
-    using job = kernels::plain_scan<false, value_of<In>, In, Out, Op, nothing>;
-    return one_launch::run_scan<job, value_of<In>>(policy, count, failure, in, out, op, nothing{});
+    return one_launch::run_scan<false, value_of<In>>(policy, in, count, out, nothing{}, op);
   }
 
   template <class Derived, class In, class Count, class Out, class Init, class Op>
   static auto run(execution_policy<Derived>& policy, In in, Count count, Out out, Init init, Op op)
   {
     using sum = ::cuda::std::__accumulator_t<Op, value_of<In>, Init>;
-    using job = kernels::plain_scan<false, sum, In, Out, Op, Init>;
-    return one_launch::run_scan<job, sum>(policy, count, failure, in, out, op, init);
+    return one_launch::run_scan<false, sum>(policy, in, count, out, init, op);
   }
-
-  static constexpr const char* failure = "inclusive_scan failed to synchronize";
 };
 
 struct exclusive_scan
@@ -57,8 +56,7 @@ struct exclusive_scan
   template <class Derived, class In, class Count, class Out, class Init, class Op>
   static auto run(execution_policy<Derived>& policy, In in, Count count, Out out, Init init, Op op)
   {
-    using job = kernels::plain_scan<true, Init, In, Out, Op, Init>;
-    return one_launch::run_scan<job, Init>(policy, count, "exclusive_scan failed to synchronize", in, out, op, init);
+    return one_launch::run_scan<true, Init>(policy, in, count, out, init, op);
   }
 };
 
@@ -71,20 +69,30 @@ struct scan_by_key
   }
 
   template <class Derived, class Keys, class Values, class Out, class Count, class Init, class Equal, class Op>
-  static auto run(execution_policy<Derived>& policy, Keys keys, Values values, Out out, Count count, Init init,
-                  Equal equal, Op op)
+  static auto run([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] Keys keys,
+                  [[maybe_unused]] Values values, [[maybe_unused]] Out out, [[maybe_unused]] Count count,
+                  [[maybe_unused]] Init init, [[maybe_unused]] Equal equal, [[maybe_unused]] Op op)
   {
     constexpr bool is_inclusive = ::std::is_same_v<Init, nothing>;
     using sum                   = ::std::conditional_t<is_inclusive, value_of<Values>, Init>;
-    using input                 = kernels::by_key<sum, Keys, Values, Equal, Op>;
-    return one_launch::run_scan<kernels::scan_by_key<input, Out, Init>, sum, value_of<Keys>>(
-      policy, count,
-      is_inclusive ? "inclusive_scan_by_key failed to synchronize" : "exclusive_scan_by_key failed to synchronize",
-      input{keys, values, equal, op}, out, init);
+    if constexpr (can_hold<sum, value_of<Keys>> && can_pass<Keys, Values, Out, Equal, Op>)
+    {
+      using job = kernels::scan_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<Out>, Init>;
+      call<Derived> one{policy, count};
+      return one.finish(
+        one.is_possible()
+          && kernels::scan(
+            one.launcher(),
+            job{{one_launch::to_raw(keys), one_launch::to_raw(values), equal, op}, one_launch::to_raw(out), init},
+            one.size()),
+        is_inclusive ? "inclusive_scan_by_key failed to synchronize" : "exclusive_scan_by_key failed to synchronize");
+    }
+    return answer{declined};
   }
 };
 
-// Values that round keep stock's kernels, and with them its order of combining.
+// Values that round keep stock's kernels, and with them its order of combining. The default operator adds in the
+// output's type.
 struct reduce_by_key
 {
   template <class Derived, class Keys, class Count, class Values, class KeysOut, class ValuesOut, class Equal, class Op>
@@ -93,12 +101,24 @@ struct reduce_by_key
                   [[maybe_unused]] ValuesOut values_out, [[maybe_unused]] Equal equal, [[maybe_unused]] Op op)
   {
     using sum = value_of<Values>;
-    using job = kernels::reduce_by_key<kernels::by_key<sum, Keys, Values, Equal, Op>, KeysOut, ValuesOut>;
-    if constexpr (can_hold<sum, value_of<Keys>> && is_exact<sum> && can_pass<job>)
+    if constexpr (can_hold<sum, value_of<Keys>> && is_exact<sum> && !::std::is_floating_point_v<value_of<ValuesOut>>
+                  && can_pass<Keys, Values, KeysOut, ValuesOut, Equal, Op>)
     {
+      using job =
+        kernels::reduce_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<KeysOut>, raw<ValuesOut>>;
       call<Derived> one{policy, count};
       return one.fetch_count("reduce_by_key: failed to synchronize", [&](int* total) {
-        return kernels::scan(one.launcher(), job{{keys, values, equal, op}, keys_out, values_out, total}, one.size());
+        const auto overwrites = [&](const auto& in) {
+          return one_launch::may_overlap(in, keys_out, one.size().count)
+                 || one_launch::may_overlap(in, values_out, one.size().count);
+        };
+        return kernels::scan(one.launcher(),
+                             job{{one_launch::to_raw(keys), one_launch::to_raw(values), equal, op},
+                                 one_launch::to_raw(keys_out),
+                                 one_launch::to_raw(values_out),
+                                 total,
+                                 overwrites(keys) || overwrites(values)},
+                             one.size());
       });
     }
     return answer{declined};

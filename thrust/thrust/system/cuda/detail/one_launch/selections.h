@@ -26,23 +26,39 @@ template <class Extra>
 inline constexpr bool can_load = ::std::is_same_v<Extra, nothing> || can_hold<Extra>;
 
 template <class Stencil, class Predicate>
-kernels::satisfies<Stencil, Predicate> where(Stencil stencil, Predicate predicate, bool wanted = true)
+kernels::satisfies<raw<Stencil>, Predicate> where(Stencil stencil, Predicate predicate, bool wanted = true)
 {
-  return {{stencil}, predicate, wanted};
+  return {{one_launch::to_raw(stencil)}, predicate, wanted};
 }
 
-template <class Derived, class In, class Test, class Sink>
+template <class In, class Equal>
+kernels::starts_run<raw<In>, Equal> where_new(In in, Equal equal)
+{
+  return {one_launch::to_raw(in), equal};
+}
+
+template <class Out>
+kernels::write_kept<raw<Out>> into(Out out)
+{
+  return {{}, one_launch::to_raw(out)};
+}
+
+// `outs` are all that the sink writes to. One that reads a column of its own is taken to overwrite it.
+template <class Derived, class In, class Test, class Sink, class... Outs>
 auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused]] In first,
                    [[maybe_unused]] In last, [[maybe_unused]] const Test& test, [[maybe_unused]] const Sink& sink,
-                   [[maybe_unused]] const char* failure)
+                   [[maybe_unused]] const char* failure, [[maybe_unused]] const Outs&... outs)
 {
-  using job = kernels::selection<In, Test, Sink>;
+  using job = kernels::selection<raw<In>, Test, Sink>;
   if constexpr (can_hold<value_of<In>> && can_load<typename Test::extra> && can_load<typename Sink::extra>
-                && can_pass<job>)
+                && can_pass<In, Test, Sink>)
   {
     call<Derived> one{policy, last - first};
-    return one.fetch_count(
-      failure, [&](int* total) { return kernels::scan(one.launcher(), job{first, test, sink, total}, one.size()); });
+    return one.fetch_count(failure, [&](int* total) {
+      const bool overwrites = !::std::is_same_v<typename Sink::extra, nothing>
+                              || (one_launch::may_overlap(first, outs, one.size().count) || ...);
+      return kernels::scan(one.launcher(), job{one_launch::to_raw(first), test, sink, total, overwrites}, one.size());
+    });
   }
   return answer{declined};
 }
@@ -52,8 +68,8 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
                    [[maybe_unused]] In last, [[maybe_unused]] const Test& test, [[maybe_unused]] bool is_stable)
 {
   using value = value_of<In>;
-  using job   = kernels::partition_in_place<In, Test>;
-  if constexpr (can_hold<value> && can_load<typename Test::extra> && can_pass<job>)
+  using job   = kernels::partition_in_place<raw<In>, Test>;
+  if constexpr (can_hold<value> && can_load<typename Test::extra> && can_pass<In, Test>)
   {
     call<Derived> one{policy, last - first};
     const int count = one.size().count;
@@ -64,8 +80,10 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
       auto* const total  = reinterpret_cast<int*>(storage.data().get());
       auto* const values = reinterpret_cast<value*>(storage.data().get() + 256);
       return one.fetch_count("partition failed on 2nd step", [&](int* result) {
-        return kernels::scan(one.launcher(), job{{first, test, {{}, values, values + count}, total}, is_stable, result},
-                             one.size());
+        return kernels::scan(
+          one.launcher(),
+          job{{one_launch::to_raw(first), test, {{}, values, values + count}, total, false}, is_stable, result},
+          one.size());
       });
     }
   }
@@ -77,8 +95,8 @@ struct copy_if
   template <class Derived, class In, class Stencil, class Out, class Predicate>
   static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Out out, Predicate predicate)
   {
-    return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate),
-                                     kernels::write_kept<Out>{{}, out}, "copy_if failed on 2nd step");
+    return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate), one_launch::into(out),
+                                     "copy_if failed on 2nd step", out);
   }
 
   template <class Derived, class In, class Out, class Predicate>
@@ -94,7 +112,7 @@ struct remove_if
   static auto run(execution_policy<Derived>& policy, In first, In last, Stencil stencil, Predicate predicate)
   {
     return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate, false),
-                                     kernels::write_kept<In>{{}, first}, "copy_if failed on 2nd step");
+                                     one_launch::into(first), "copy_if failed on 2nd step", first);
   }
 
   template <class Derived, class In, class Predicate>
@@ -109,8 +127,8 @@ struct unique
   template <class Derived, class In, class Out, class Equal>
   static auto run(execution_policy<Derived>& policy, In first, In last, Out out, Equal equal)
   {
-    return one_launch::run_selection(policy, first, last, kernels::starts_run<In, Equal>{first, equal},
-                                     kernels::write_kept<Out>{{}, out}, "unique: failed to synchronize");
+    return one_launch::run_selection(policy, first, last, one_launch::where_new(first, equal), one_launch::into(out),
+                                     "unique: failed to synchronize", out);
   }
 
   template <class Derived, class In, class Equal>
@@ -127,9 +145,10 @@ struct unique_by_key
                   ValuesOut values_out, Equal equal)
   {
     return one_launch::run_selection(
-      policy, first, last, kernels::starts_run<Keys, Equal>{first, equal},
-      kernels::write_kept_pairs<Values, KeysOut, ValuesOut>{{values}, keys_out, values_out},
-      "unique_by_key: failed on 2nd step");
+      policy, first, last, one_launch::where_new(first, equal),
+      kernels::write_kept_pairs<raw<Values>, raw<KeysOut>, raw<ValuesOut>>{
+        {one_launch::to_raw(values)}, one_launch::to_raw(keys_out), one_launch::to_raw(values_out)},
+      "unique_by_key: failed on 2nd step", keys_out, values_out);
   }
 };
 
@@ -140,8 +159,9 @@ struct partition_copy
                   RejectedOut rejected_out, Predicate predicate)
   {
     return one_launch::run_selection(policy, first, last, one_launch::where(stencil, predicate),
-                                     kernels::write_apart<KeptOut, RejectedOut>{{}, kept_out, rejected_out},
-                                     "partition failed on 2nd step");
+                                     kernels::write_apart<raw<KeptOut>, raw<RejectedOut>>{
+                                       {}, one_launch::to_raw(kept_out), one_launch::to_raw(rejected_out)},
+                                     "partition failed on 2nd step", kept_out, rejected_out);
   }
 };
 

@@ -4,11 +4,12 @@
 
 #pragma once
 
-#include <cub/config.cuh>
-#include <cub/util_type.cuh>
+#include <thrust/detail/config.h>
+#include <thrust/detail/raw_reference_cast.h>
+#include <thrust/system/cuda/detail/one_launch/call.h>
 
-CUB_NAMESPACE_BEGIN
-namespace detail::one_launch
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub::one_launch
 {
 
 template <class In, class Predicate>
@@ -20,7 +21,13 @@ struct index_if
 
   _CCCL_DEVICE int operator()(int index)
   {
-    it_value_t<In> value = in[index];
+    // The predicate gets what the base's would: the element itself, or a copy.
+#if CCCL_ASYNC_DETAIL_HAS_DEVICE_FIND
+    auto&& element = *(in + index);
+    auto&& value   = thrust::raw_reference_cast(element);
+#else
+    value_of<In> value = *(in + index);
+#endif
     return predicate(value) ? index : otherwise;
   }
 };
@@ -36,6 +43,8 @@ struct lower_index
 template <class T>
 struct candidate
 {
+  _CCCL_HOST_DEVICE candidate() {} // NOLINT(modernize-use-equals-default): `{}` would refuse an explicit T().
+
   T value;
   int index;
 };
@@ -52,10 +61,10 @@ struct candidate_at
 {
   In in;
 
-  _CCCL_DEVICE candidate<it_value_t<In>> operator()(int index)
+  _CCCL_DEVICE candidate<value_of<In>> operator()(int index)
   {
-    candidate<it_value_t<In>> made;
-    made.value = in[index];
+    candidate<value_of<In>> made;
+    made.value = *(in + index);
     made.index = index;
     return made;
   }
@@ -66,7 +75,7 @@ struct both_candidates_at
 {
   candidate_at<In> one_at;
 
-  _CCCL_DEVICE both_candidates<it_value_t<In>> operator()(int index)
+  _CCCL_DEVICE both_candidates<value_of<In>> operator()(int index)
   {
     const auto made = one_at(index);
     return {made, made};
@@ -106,5 +115,5 @@ struct better_of_both
   }
 };
 
-} // namespace detail::one_launch
-CUB_NAMESPACE_END
+} // namespace cuda_cub::one_launch
+THRUST_NAMESPACE_END
