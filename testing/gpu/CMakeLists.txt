@@ -52,7 +52,7 @@ target_compile_definitions(stock_kernels PRIVATE CCCL_ASYNC_STOCK_KERNELS)
 set_target_properties(stock_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs one.
 append_tests(one_launch one_launch.cu one_launch/*_test.cu)
 add_gpu_tests(gpu_one_launch_tests ${one_launch})
-target_link_libraries(gpu_one_launch_tests PRIVATE runtime_spy our_kernels stock_kernels)
+target_link_libraries(gpu_one_launch_tests PRIVATE runtime_spy early_trigger our_kernels stock_kernels)
 
 file(GLOB others CONFIGURE_DEPENDS kernel_memory/*.cu)
 list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")

@@ -178,13 +178,12 @@ protected:
 private:
   std::vector<int> sizes(int most)
   {
-    std::vector<int> chosen{0,    1,    2,    31,   32,   33,   127,    129,    2047,
-                            2048, 2049, 4096, 4097, 8192, 9001, 65'536, 67'585, 400'000};
+    std::vector<int> chosen{0, 1, 2, 31, 32, 33, 127, 129, 2304, 2305, 4096, 4097, 8192, 9001, 65'536, 67'585, 400'000};
     for (int more = 0; more < 12; ++more)
     {
       chosen.push_back(static_cast<int>(std::exp2(std::uniform_real_distribution<>{8, 20}(random_))));
     }
-    chosen.insert(chosen.end(), {1'048'576, 1'048'577, 2'100'000});
+    chosen.insert(chosen.end(), {600'000, 1'000'001, 2'100'000});
     chosen.erase(std::remove_if(chosen.begin(), chosen.end(), [&](int size) { return size > most; }), chosen.end());
     return chosen;
   }

@@ -3,6 +3,7 @@
 // Our kernels stay right, and end, whatever else the device, the stream and the program are doing.
 
 #include "each_kernel.h"
+#include "gpu/races/units.h"
 #include "gpu/support/driver_call.h"
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/keys.h"
@@ -187,6 +188,24 @@ TEST_F(OneLaunchCall, FailedLaunchLeavesTheCallToStockAndHarmsNoLaterOne)
     work.run(stream);
   }
   EXPECT_TRUE(work.were_right());
+}
+
+TEST_F(OneLaunchCall, ScanDoesNotOvertakeTheKernelBeforeIt)
+{
+  int major = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+  if (major < 9)
+  {
+    GTEST_SKIP() << "kernels overlap only from sm_90";
+  }
+  constexpr unsigned count = 10'000;
+  const keys data{count};
+  for (int round = 0; round < 3; ++round) // The first loads the kernels, which waits.
+  {
+    count_down_late(stream, data.begin(), count);
+    our_kernels.scan(stream, data.begin(), data.end());
+    EXPECT_EQ(data.now().back(), count * (count - 1) / 2);
+  }
 }
 
 TEST_F(OneLaunchCall, SixteenStreamsRunAtOnce)

@@ -57,14 +57,15 @@ decltype(cudaLaunchKernelExC) REAL(cudaLaunchKernelExC);
 cudaError_t WRAP(cudaLaunchKernel)(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
                                    cudaStream_t stream)
 {
-  // The runtime itself refuses a block of no threads.
-  return REAL(cudaLaunchKernel)(kernel, grid, test::count_launch() ? block : dim3{0}, arguments, shared, stream);
+  test::count_launch();
+  return REAL(cudaLaunchKernel)(kernel, grid, block, arguments, shared, stream);
 }
 
 cudaError_t WRAP(cudaLaunchKernelExC)(const cudaLaunchConfig_t* configuration, const void* kernel, void** arguments)
 {
-  test::count_launch();
-  return REAL(cudaLaunchKernelExC)(configuration, kernel, arguments);
+  cudaLaunchConfig_t passed = *configuration;
+  passed.blockDim.x         = test::count_launch() ? passed.blockDim.x : 0; // So that the runtime itself refuses.
+  return REAL(cudaLaunchKernelExC)(&passed, kernel, arguments);
 }
 
 // What `<<<...>>>` calls from CUDA 13.

@@ -29,7 +29,7 @@ struct runtime_spy
 
   std::atomic<bool> refuses_pinned_memory{false};
   std::atomic<bool> fails_next_wait{false};
-  std::atomic<int> launch_to_fail{0}; // Counted from 1, if it is made with cudaLaunchKernel.
+  std::atomic<int> launch_to_fail{0}; // Counted from 1, if it is made with cudaLaunchKernelExC, as ours are.
 };
 
 } // namespace test

@@ -17,8 +17,8 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-// After a barrier, it puts all that the block has read and written before the thread's next write.
-_CCCL_DEVICE inline void release_fence()
+// Beside a barrier, it orders the accesses of the whole block.
+_CCCL_DEVICE inline void fence()
 {
   NV_IF_TARGET(NV_PROVIDES_SM_70, (asm volatile("fence.acq_rel.gpu;" :: : "memory");), (__threadfence();))
 }
@@ -28,14 +28,6 @@ _CCCL_DEVICE inline void release_fence()
   unsigned value = 0;
   NV_IF_TARGET(NV_PROVIDES_SM_70, (asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");),
                (value = *static_cast<const volatile unsigned*>(from); __threadfence();))
-  return value;
-}
-
-[[nodiscard]] _CCCL_DEVICE inline unsigned long long load_acquire(const unsigned long long* from)
-{
-  unsigned long long value = 0;
-  NV_IF_TARGET(NV_PROVIDES_SM_70, (asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");),
-               (value = *static_cast<const volatile unsigned long long*>(from); __threadfence();))
   return value;
 }
 
@@ -56,7 +48,7 @@ _CCCL_DEVICE inline void report_progress(scratch_layout& scratch)
   __syncthreads();
   if (threadIdx.x == 0)
   {
-    release_fence();
+    fence();
     atomicAdd(&scratch.progress, 1U);
   }
 }
@@ -82,20 +74,18 @@ public:
     }
   }
 
-  // The tile's block must have started, or be sure to. A fence before `publish` orders its work before the caller's.
+  // The tile's block must have started, or be sure to. It orders no other access.
   _CCCL_DEVICE static void await(const scratch_layout& scratch, int tile, T& value)
   {
-    const unsigned long long* const from = scratch.states + (tile * words);
+    const volatile unsigned long long* const from = scratch.states + (tile * words);
     unsigned pieces[words];
     for (unsigned long long flags = 0; flags < flag;)
     {
       flags = flag;
       for (int word = 0; word < words; ++word)
       {
-        // An acquire holds up the loads after it, so only the last is one.
-        const unsigned long long read =
-          word + 1 < words ? static_cast<const volatile unsigned long long*>(from)[word] : load_acquire(from + word);
-        pieces[word] = static_cast<unsigned>(read);
+        const unsigned long long read = from[word];
+        pieces[word]                  = static_cast<unsigned>(read);
         flags &= read;
       }
     }

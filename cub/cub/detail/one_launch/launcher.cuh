@@ -5,9 +5,11 @@
 #pragma once
 
 #include <cub/config.cuh>
+#include <cub/util_device.cuh>
 
 #include <cuda/__stream_pool/zeroed_scratch.h>
-#include <cuda/std/type_traits>
+
+#include <nv/target>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
@@ -73,11 +75,19 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
   }
 };
 
+// Lets a kernel be launched to start while the one before it ends, which saves a queued call a microsecond. The
+// compiler may move a read-only load above this, so the kernel must have none.
+_CCCL_DEVICE inline void wait_for_previous_kernel()
+{
+  NV_IF_TARGET(NV_PROVIDES_SM_90, (asm volatile("griddepcontrol.wait;" :: : "memory");))
+}
+
 struct grid_shape
 {
   int blocks;
   int threads;
-  bool needs_scratch = blocks > 1;
+  bool needs_scratch    = blocks > 1;
+  bool begins_with_wait = false; // With `wait_for_previous_kernel`.
 };
 
 // For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.
@@ -94,6 +104,13 @@ public:
   {
     int count = 0;
     return ::cccl_async::runtime::multiprocessors(count) == cudaSuccess ? count : 0;
+  }
+
+  // The architecture of the code that the device runs, such as 900. It is 0 on failure.
+  [[nodiscard]] static int built_for() noexcept
+  {
+    int version = 0;
+    return PtxVersion(version) == cudaSuccess ? version : 0;
   }
 
   // If false, the kernel will not run. Hidden like the kernel, which only its own library's runtime knows.
@@ -113,7 +130,8 @@ public:
     const void* pointers[] = {&halves, &arguments...};
     const bool launched =
       ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
-                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers), stream_)
+                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers), stream_,
+                                    grid.begins_with_wait && built_for() >= 900)
       == cudaSuccess;
     if (launched && grid.needs_scratch)
     {

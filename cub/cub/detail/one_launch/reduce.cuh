@@ -9,7 +9,6 @@
 #include <cub/config.cuh>
 #include <cub/detail/one_launch/between_blocks.cuh>
 #include <cub/device/dispatch/tuning/tuning_reduce.cuh>
-#include <cub/util_device.cuh>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
@@ -129,8 +128,7 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
 template <class Job, class Size>
 [[nodiscard]] bool reduce(launcher& on, const Job& job, const Size& size, rounding may_round)
 {
-  int built_for = 0;
-  if (may_round == rounding::possible && (PtxVersion(built_for) != cudaSuccess || built_for < 600 || built_for >= 1000))
+  if (may_round == rounding::possible && (launcher::built_for() < 600 || launcher::built_for() >= 1000))
   {
     return false;
   }

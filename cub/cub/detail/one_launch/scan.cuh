@@ -4,14 +4,15 @@
 //
 // A *job* says what is scanned, and what becomes of it. It is called only for items that exist, once for each.
 //
-//   item, sum                                 what a thread keeps of an index, and what is scanned
-//   load(index, count, item)                  reads all that the job needs, before the tile writes anything
-//   term(index, count, item)                  the item's share of the scan
-//   combine(earlier, later)                   associative
-//   store(index, count, item, before, through)  may call these for the scan without and with the item, but not
-//                                             `before` at index 0
-//   may_overwrite_other_tiles                 whether `store` may overwrite what an earlier tile loads
-//   has_second_step                           whether `second_step` follows, for all items, once every `store` is done
+//   item, sum                   what a thread keeps of an index, and what is scanned
+//   load(index, count, item)    reads all that the job needs, before the tile writes anything
+//   term(index, count, item)    the item's share of the scan
+//   combine(earlier, later)     associative
+//   store(index, count, item, before, through)
+//                               may call the last two for the scan without and with the item. Index 0 has no `before`
+//   may_overwrite_other_tiles   whether `store` may overwrite what an earlier tile loads
+//   has_no_read_only_loads      whether that is known of the user's iterators and operators too
+//   has_second_step             whether `second_step` follows, for all items, once every `store` is done
 
 #pragma once
 
@@ -27,23 +28,52 @@ namespace detail::one_launch
 inline constexpr int scan_threads = 256;
 inline constexpr int scan_warps   = scan_threads / warp_lanes;
 
-// Past this, stock's kernels are faster.
-inline constexpr int scan_tiles_per_multiprocessor = 4;
+// Tiles grow rather than pass this number. Smaller ones are scanned sooner, but each must hear from all before it.
+inline constexpr int scan_usual_tiles = 128;
 
-// Of each thread. It loads and stores in rows of 32 neighbouring items, which coalesce.
+// A warp loads and stores in rows of 32 neighbouring items, which coalesce. Their number is odd, so that lanes that
+// take as many neighbours from shared memory meet in no bank.
 template <class Job>
-inline constexpr int scan_rows = clamped(256 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, 8);
+inline constexpr int most_scan_rows =
+  (clamped(224 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, 9) - 1) | 1;
 
-// Inclusive, over the first `lanes`. Unlike cub::WarpScan, it never shows the job what the other lanes hold.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, int lanes)
+[[nodiscard]] constexpr int scan_rows(int bound)
+{
+  const int tiles = bound <= most_scan_rows<Job> * scan_threads ? 1 : scan_usual_tiles;
+  return clamped(divide_up(bound, tiles * scan_threads) | 1, 1, most_scan_rows<Job>);
+}
+
+// Unrolled, so that a thread's items stay in registers.
+template <class Job, class Visit>
+_CCCL_DEVICE _CCCL_FORCEINLINE void for_each_row(int rows, Visit visit)
+{
+#pragma unroll
+  for (int row = 0; row < most_scan_rows<Job>; row += 2)
+  {
+    if (row != 0)
+    {
+      visit(row - 1);
+    }
+    visit(row);
+    if (row + 1 == rows)
+    {
+      return;
+    }
+  }
+}
+
+// Inclusive, over the first lanes, which are those that have a value. Unlike cub::WarpScan, it never shows the job what
+// the other lanes hold.
+template <class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, bool has_value)
 {
   const int lane = static_cast<int>(threadIdx.x) % warp_lanes;
 #pragma unroll
   for (int distance = 1; distance < warp_lanes; distance *= 2)
   {
     typename Job::sum earlier = ShuffleUp<warp_lanes>(own, distance, 0, all_lanes);
-    if (lane >= distance && lane < lanes)
+    if (lane >= distance && has_value)
     {
       own = job.combine(earlier, own);
     }
@@ -52,33 +82,25 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
 
 // Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* sums, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* sums, int rows, int count)
 {
-  using sum          = typename Job::sum;
-  constexpr int rows = scan_rows<Job>;
-  const int first    = static_cast<int>(threadIdx.x) % warp_lanes * rows;
-  sum own[rows];
-#pragma unroll
-  for (int step = 0; step < rows; ++step)
-  {
+  using sum       = typename Job::sum;
+  const int first = static_cast<int>(threadIdx.x) % warp_lanes * rows;
+  sum own[most_scan_rows<Job>];
+  sum through;
+  for_each_row<Job>(rows, [&](int step) {
     own[step] = sums[first + step];
     if (step != 0 && first + step < count)
     {
-      own[step] = job.combine(own[step - 1], own[step]);
+      own[step] = job.combine(through, own[step]);
     }
-  }
-  sum through = own[rows - 1];
-  one_launch::scan_warp(job, through, count / rows);
+    through = own[step];
+  });
+  one_launch::scan_warp(job, through, first + rows <= count);
   sum before = ShuffleUp<warp_lanes>(through, 1, 0, all_lanes);
-#pragma unroll
-  for (int step = 0; step < rows; ++step)
-  {
-    if (first != 0 && first + step < count)
-    {
-      own[step] = job.combine(before, own[step]);
-    }
-    sums[first + step] = own[step];
-  }
+  for_each_row<Job>(rows, [&](int step) {
+    sums[first + step] = first != 0 && first + step < count ? job.combine(before, own[step]) : own[step];
+  });
 }
 
 // The first `count` of `sums`, combined. Meaningless if there are none.
@@ -99,48 +121,45 @@ _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold(Job& job, const typename J
 }
 
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job, int tile, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job, int tile, int rows, int count)
 {
-  using sum                = typename Job::sum;
-  constexpr int rows       = scan_rows<Job>;
-  constexpr int warp_items = rows * warp_lanes;
-  const int thread         = static_cast<int>(threadIdx.x);
-  const int warp           = thread / warp_lanes;
-  const int lane           = thread % warp_lanes;
-  const int first          = ((tile * scan_warps) + warp) * warp_items; // The warp's.
+  using sum            = typename Job::sum;
+  const int warp_items = rows * warp_lanes;
+  const int thread     = static_cast<int>(threadIdx.x);
+  const int warp       = thread / warp_lanes;
+  const int lane       = thread % warp_lanes;
+  const int first      = ((tile * scan_warps) + warp) * warp_items; // The warp's.
 
-  struct alignas(alignof(sum) > 16 ? alignof(sum) : 16) shared_memory
+  struct shared_memory
   {
-    sum in_warp[scan_warps][warp_items];
-    // Those of the earlier tiles, by warps of 32, and then those of this tile's warps. Nobody needs that of a warp or a
-    // tile that is not full, since nothing follows it.
+    sum in_warp[scan_warps][most_scan_rows<Job> * warp_lanes];
+    // Those of the earlier tiles, by the warps that waited for them, and then those of this tile's warps. Nobody needs
+    // that of a warp or a tile that is not full, since nothing follows it.
     sum earlier[2 * scan_warps];
   };
   __shared__ Uninitialized<shared_memory> storage;
   shared_memory& shared = storage.Alias();
   sum* const sums       = shared.in_warp[warp];
 
-  typename Job::item items[rows];
-#pragma unroll
-  for (int row = 0; row < rows; ++row)
-  {
+  typename Job::item items[most_scan_rows<Job>];
+  for_each_row<Job>(rows, [&](int row) {
     if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
       job.load(index, count, items[row]);
     }
-  }
-#pragma unroll
-  for (int row = 0; row < rows; ++row)
-  {
+  });
+  for_each_row<Job>(rows, [&](int row) {
     if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
       sums[index - first] = job.term(index, count, items[row]);
     }
-  }
+  });
   __syncwarp();
-  one_launch::scan_in_shared(job, sums, count - first);
+  one_launch::scan_in_shared(job, sums, rows, count - first);
 
-  const int looking_warps = divide_up(tile, warp_lanes);
+  const int each          = tile > scan_threads ? 2 : 1; // Of the earlier tiles that a thread waits for.
+  const int lookers       = tile > scan_threads ? divide_up(tile, 2) : tile;
+  const int looking_warps = divide_up(lookers, warp_lanes);
   if (lane == warp_lanes - 1)
   {
     shared.earlier[looking_warps + warp] = sums[warp_items - 1];
@@ -151,23 +170,33 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
     const sum whole = one_launch::fold<scan_warps>(job, shared.earlier + looking_warps, scan_warps);
     if (job.may_overwrite_other_tiles)
     {
-      release_fence();
+      fence();
     }
     tile_values<sum>::publish(*scratch, tile, whole);
   }
   __syncwarp();
 
-  // There are so few tiles that a thread can wait for each, so no tile waits for another's wait. Like stock's scan,
-  // this counts on blocks starting in order.
+  // There are so few tiles that each can wait for all before it, so no tile waits for another's wait. Like stock's
+  // scan, this counts on blocks starting in order.
   if (warp < looking_warps)
   {
     sum seen;
-    if (thread < tile)
+    if (thread < lookers)
     {
-      tile_values<sum>::await(*scratch, thread, seen);
+      tile_values<sum>::await(*scratch, thread * each, seen);
+      if (each == 2 && (2 * thread) + 1 < tile)
+      {
+        sum next;
+        tile_values<sum>::await(*scratch, (2 * thread) + 1, next);
+        seen = job.combine(seen, next);
+      }
+      if (job.may_overwrite_other_tiles)
+      {
+        fence();
+      }
     }
-    one_launch::scan_warp(job, seen, tile - (warp * warp_lanes));
-    if (thread == tile - 1 || (thread < tile && lane == warp_lanes - 1))
+    one_launch::scan_warp(job, seen, thread < lookers);
+    if (thread == lookers - 1 || (thread < lookers && lane == warp_lanes - 1))
     {
       shared.earlier[warp] = seen;
     }
@@ -183,30 +212,31 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
     sum own = sums[in_warp];
     return first != 0 ? job.combine(prefix, own) : own;
   };
-#pragma unroll
-  for (int row = 0; row < rows; ++row)
-  {
+  for_each_row<Job>(rows, [&](int row) {
     if (const int in_warp = (row * warp_lanes) + lane; first + in_warp < count)
     {
       job.store(
         first + in_warp, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
         [&] { return scanned_to(in_warp); });
     }
-  }
+  });
 }
 
 // A second step has blocks of its own, which start after those that they wait for.
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_kernel(scratch_halves scratch, Job job,
-                                                                                    Size size)
+                                                                                    Size size, int rows)
 {
-  constexpr int tile_items = scan_threads * scan_rows<Job>;
-  const int count          = size.get();
-  const int tiles          = divide_up(count, tile_items);
-  const int block          = static_cast<int>(blockIdx.x);
-  if (block < tiles)
+  if constexpr (Job::has_no_read_only_loads)
   {
-    one_launch::scan_tile(scratch.zeroed, job, block, count);
+    wait_for_previous_kernel();
+  }
+  const int count      = size.get();
+  const int tile_items = rows * scan_threads;
+  const int block      = static_cast<int>(blockIdx.x);
+  if (block * tile_items < count)
+  {
+    one_launch::scan_tile(scratch.zeroed, job, block, rows, count);
     if constexpr (Job::has_second_step)
     {
       report_progress(*scratch.zeroed);
@@ -214,32 +244,38 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_ker
   }
   else if constexpr (Job::has_second_step)
   {
+    const int tiles = divide_up(count, tile_items);
     while (threadIdx.x == 0 && load_acquire(&scratch.zeroed->progress) != static_cast<unsigned>(tiles))
     {
     }
     __syncthreads();
-    job.template second_step<scan_rows<Job>>(((block - tiles) * tile_items) + static_cast<int>(threadIdx.x),
-                                             scan_threads, count);
+    const int first = ((block - tiles) * tile_items) + static_cast<int>(threadIdx.x);
+    job.template second_step<most_scan_rows<Job>>(first, scan_threads,
+                                                  clamped(count, 0, (block - tiles + 1) * tile_items), count);
   }
   scratch.zero_for_next_kernel();
 }
 
+// Past these, stock's kernels are faster.
 template <class Job>
 [[nodiscard]] bool scan_covers(int bound)
 {
-  const int tiles = divide_up(bound, scan_threads * scan_rows<Job>);
-  return tiles == 1
-         || (tiles <= scan_threads && tiles <= tile_values<typename Job::sum>::most_tiles
-             && tiles <= scan_tiles_per_multiprocessor * launcher::multiprocessors());
+  constexpr int for_each_multiprocessor = sizeof(typename Job::item) <= 8 && sizeof(typename Job::sum) <= 4 ? 4 : 2;
+  const int tiles                       = divide_up(bound, scan_threads * scan_rows<Job>(bound));
+  return tiles <= tile_values<typename Job::sum>::most_tiles
+         && (tiles <= scan_usual_tiles
+             || (tiles <= 2 * scan_threads && tiles <= for_each_multiprocessor * launcher::multiprocessors()));
 }
 
 // If false, nothing has been done.
 template <class Job, class Size>
 [[nodiscard]] bool scan(launcher& on, const Job& job, const Size& size)
 {
-  const int blocks = divide_up(size.bound(), scan_threads * scan_rows<Job>) * (Job::has_second_step ? 2 : 1);
+  const int tiles  = divide_up(size.bound(), scan_threads * scan_rows<Job>(size.bound()));
+  const int blocks = Job::has_second_step ? 2 * tiles : tiles;
   return one_launch::scan_covers<Job>(size.bound())
-         && on.launch(scan_kernel<Job, Size>, {blocks, scan_threads}, job, size);
+         && on.launch(scan_kernel<Job, Size>, {blocks, scan_threads, blocks > 1, Job::has_no_read_only_loads}, job,
+                      size, scan_rows<Job>(size.bound()));
 }
 
 } // namespace detail::one_launch

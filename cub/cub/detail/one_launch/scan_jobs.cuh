@@ -21,7 +21,9 @@ struct plain_scan
   using sum  = Sum;
 
   static constexpr bool may_overwrite_other_tiles = false;
-  static constexpr bool has_second_step           = false;
+  static constexpr bool has_no_read_only_loads =
+    ::cuda::std::is_pointer_v<In> && ::cuda::std::is_pointer_v<Out> && ::cuda::std::is_empty_v<Op>;
+  static constexpr bool has_second_step = false;
 
   In in;
   Out out;
@@ -103,6 +105,8 @@ struct by_key
     Value value;
   };
 
+  static constexpr bool has_plain_input = ::cuda::std::is_pointer_v<Keys> && ::cuda::std::is_pointer_v<Values>
+                                          && ::cuda::std::is_empty_v<Equal> && ::cuda::std::is_empty_v<Op>;
   static constexpr bool has_second_step = false;
 
   Keys keys;
@@ -145,6 +149,7 @@ struct scan_by_key : ByKey
   using typename ByKey::sum;
 
   static constexpr bool may_overwrite_other_tiles = false;
+  static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && ::cuda::std::is_pointer_v<Out>;
 
   Out out;
   Init init;
@@ -176,6 +181,8 @@ struct reduce_by_key : ByKey
 {
   using typename ByKey::item;
   using typename ByKey::sum;
+
+  static constexpr bool has_no_read_only_loads = false;
 
   KeysOut keys_out;
   ValuesOut values_out;

@@ -157,7 +157,8 @@ struct selection
     bool kept;
   };
 
-  static constexpr bool has_second_step = false;
+  static constexpr bool has_no_read_only_loads = false;
+  static constexpr bool has_second_step        = false;
 
   In in;
   Test test;
@@ -206,7 +207,7 @@ struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_
   int* result;
 
   template <int Rows>
-  _CCCL_DEVICE void second_step(int first, int stride, int count)
+  _CCCL_DEVICE void second_step(int first, int stride, int end, int count)
   {
     const int kept = *this->total;
     if (first == 0)
@@ -217,7 +218,7 @@ struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_
 #pragma unroll
     for (int row = 0; row < Rows; ++row)
     {
-      if (const int index = first + (row * stride); index < count)
+      if (const int index = first + (row * stride); index < end)
       {
         values[row] = *(index < kept ? this->sink.kept_out + index
                                      : this->sink.rejected_out + (is_stable ? index - kept : count - 1 - index));
@@ -226,7 +227,7 @@ struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_
 #pragma unroll
     for (int row = 0; row < Rows; ++row)
     {
-      if (const int index = first + (row * stride); index < count)
+      if (const int index = first + (row * stride); index < end)
       {
         this->in[index] = values[row];
       }

@@ -322,11 +322,17 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline cudaError_t start_callback_thread() noexcept
   return status;
 }
 
-// Each shared library keeps its own, which calls the runtime that knows its kernels.
+// A kernel that `may_start_early` must itself wait for the one before it. Each shared library keeps its own copy of
+// this, which calls the runtime that knows its kernels.
 _CCCL_VISIBILITY_HIDDEN inline cudaError_t launch(const void* kernel, unsigned blocks, unsigned threads,
-                                                  void** arguments, cudaStream_t stream) noexcept
+                                                  void** arguments, cudaStream_t stream,
+                                                  bool may_start_early = false) noexcept
 {
-  return consumed(cudaLaunchKernel(kernel, {blocks, 1, 1}, {threads, 1, 1}, arguments, 0, stream));
+  cudaLaunchAttribute early{};
+  early.id                                         = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{{blocks, 1, 1}, {threads, 1, 1}, 0, stream, &early, may_start_early ? 1U : 0U};
+  return consumed(cudaLaunchKernelExC(&configuration, kernel, arguments));
 }
 
 // Events
