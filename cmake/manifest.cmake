@@ -66,7 +66,7 @@ cccl_async_topic(attached)
 cccl_async_seam(policy_abi_tag NEEDED "the linker could pair stock's free with our allocation")
 cccl_async_include(${policies} ${backend}/nosync_abi.h)
 cccl_async_insert(${policies} IN "struct execute_on_stream_nosync_base"
-  BEFORE "execute_on_stream_nosync_base :" TEXT "CCCL_ASYNC_DETAIL_ABI_TAG ")
+  BEFORE "execute_on_stream_nosync_base :" TEXT "CCCL_ASYNC_DETAIL_POLICY_TAG ")
 
 cccl_async_seam(attachments NEEDED "what is attached to a policy would not be used in stream order")
 cccl_async_hook(${policies} ${backend}/attachments.h)

@@ -157,6 +157,19 @@ TEST_F(OneLaunchCall, PolicyThatWaitsGetsOursOnlyWithTheScopeAtAll)
   EXPECT_TRUE(data.are_scanned(2));
 }
 
+TEST_F(OneLaunchCall, AttachedPoolGivesTheScratchToo)
+{
+  cuda::mr::stream_pool pool{0};
+  const keys data{small_call};
+  const std::size_t before = driver_allocations();
+  const runtime_spy spy;
+  thrust::inclusive_scan(thrust::cuda::par_nosync(pool).on(stream), data.begin(), data.end(), data.begin());
+  EXPECT_EQ(spy.launches, 1);
+  EXPECT_EQ(pool.statistics().driver_allocations, 1);
+  EXPECT_EQ(driver_allocations(), before);
+  EXPECT_TRUE(data.are_scanned());
+}
+
 TEST_F(OneLaunchCall, ScratchSurvivesOtherUsesOfThePoolAndATrim)
 {
   rounds work;

@@ -28,7 +28,7 @@ protected:
   // Does what a kernel does. Says whether it found zeroes.
   bool run_kernel(cudaStream_t on, launch outcome = launch::succeeds)
   {
-    zeroed_scratch scratch{cccl_async::inspect_stream(on)};
+    zeroed_scratch scratch{cccl_async::inspect_stream(on), nullptr};
     if (!scratch.take())
     {
       return false;

@@ -94,9 +94,10 @@ struct grid_shape
 class CCCL_ASYNC_DETAIL_ABI_TAG launcher
 {
 public:
-  explicit launcher(const ::cccl_async::stream_state& stream) noexcept
+  // Null stands for the default pool.
+  explicit launcher(const ::cccl_async::stream_state& stream, ::cccl_async::pool* from = nullptr) noexcept
       : stream_(stream.handle)
-      , scratch_(stream)
+      , scratch_(stream, from)
   {}
 
   // 0 on failure, which no problem fits.

@@ -142,9 +142,14 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
   return device >= 0 && device < max_devices && router->serves(device);
 }
 
-// After a success, `last_default_pool` is the pool. Throws only what a handler of the user's throws.
-[[nodiscard]] inline outcome allocate_from_default_pool(const stream_state& stream, const request& asked)
+// Throws only what a resource or a handler of the user's throws.
+[[nodiscard]] inline outcome allocate_by_default(const stream_state& stream, const request& asked)
 {
+  const resource_router* const router = active_router.load(std::memory_order_acquire);
+  if (outcome routed; router != nullptr && router->allocate(stream, asked, routed))
+  {
+    return routed;
+  }
   for (pool*& guess = last_default_pool();;)
   {
     if (void* const reused = guess != nullptr ? guess->try_reuse(stream, asked) : nullptr)
@@ -159,22 +164,9 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
     }
     if (std::exchange(guess, owner) == owner)
     {
-      const outcome result = owner->allocate_cold(asked, &stream, location);
-      guess                = owner; // A handler may have used another.
-      return result;
+      return owner->allocate_cold(asked, &stream, location);
     }
   }
-}
-
-// Throws only what a resource or a handler of the user's throws.
-[[nodiscard]] inline outcome allocate_by_default(const stream_state& stream, const request& asked)
-{
-  const resource_router* const router = active_router.load(std::memory_order_acquire);
-  if (outcome routed; router != nullptr && router->allocate(stream, asked, routed))
-  {
-    return routed;
-  }
-  return allocate_from_default_pool(stream, asked);
 }
 
 // A free to a user's resource, or a warm one to the pool that this thread used last. If false, nothing has happened.

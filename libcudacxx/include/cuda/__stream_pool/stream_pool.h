@@ -34,6 +34,12 @@ public:
     from.release_lost(address, home);
   }
 
+  // For our own kernels, which take their scratch from it.
+  [[nodiscard]] friend pool* pool_behind(const pool_resource& resource) noexcept
+  {
+    return resource.pool_;
+  }
+
 protected:
   explicit pool_resource(pool* implementation) noexcept
       : pool_control(implementation)

@@ -9,7 +9,7 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-// A block of the default pool, in two halves. A kernel uses the one and zeroes the other, for the stream's next kernel.
+// A block of a pool, in two halves. A kernel uses the one and zeroes the other, for the stream's next kernel.
 // So it need not find out which of its blocks is the last, and there is no number of a call that could wrap.
 //
 // Between calls the block is idle in a bin, like any other. It is not for a stream that is capturing.
@@ -18,15 +18,17 @@ class zeroed_scratch
 public:
   static constexpr std::size_t half_bytes = std::size_t{16} << 10U;
 
-  explicit zeroed_scratch(const stream_state& stream) noexcept
+  // Null stands for the default pool of the stream's device.
+  zeroed_scratch(const stream_state& stream, pool* from) noexcept
       : stream_(stream.for_scratch())
+      , pool_(from)
   {}
 
   ~zeroed_scratch()
   {
-    if (address_ != nullptr)
+    if (address_ != nullptr && !pool_->try_return(stream_, address_))
     {
-      deallocate_by_default(stream_, address_);
+      pool_->deallocate_cold(address_, &stream_);
     }
   }
 
@@ -36,12 +38,12 @@ public:
   // For one kernel. False if there is no memory. Throws only what a handler of the user's throws.
   [[nodiscard]] bool take()
   {
-    address_ = static_cast<char*>(allocate_from_default_pool(stream_, {2, half_bytes, 256}).address);
+    address_ = static_cast<char*>(allocate());
     if (address_ == nullptr)
     {
       return false;
     }
-    record_ = last_default_pool()->record_of(address_);
+    record_ = pool_->record_of(address_);
     half_   = std::exchange(record_->zeroed, zeroed_half::neither);
     return half_ != zeroed_half::neither || runtime::fill_async(zeroed(), 0, half_bytes, stream_.handle) == cudaSuccess;
   }
@@ -63,7 +65,30 @@ public:
   }
 
 private:
+  [[nodiscard]] void* allocate()
+  {
+    const request asked{2, half_bytes, driver_alignment};
+    pool* const guess = pool_ != nullptr ? pool_ : last_default_pool();
+    if (void* const reused = guess != nullptr ? guess->try_reuse(stream_, asked) : nullptr)
+    {
+      pool_ = guess;
+      return reused;
+    }
+    stream_location location = locate_stream(stream_);
+    if (pool_ == nullptr)
+    {
+      pool_ = last_default_pool() = default_pool_of(stream_, location);
+    }
+    if (pool_ == nullptr)
+    {
+      return nullptr;
+    }
+    void* const reused = pool_ != guess ? pool_->try_reuse(stream_, asked) : nullptr;
+    return reused != nullptr ? reused : pool_->allocate_cold(asked, &stream_, location).address;
+  }
+
   stream_state stream_;
+  pool* pool_;
   char* address_    = nullptr;
   block* record_    = nullptr;
   zeroed_half half_ = zeroed_half::neither;

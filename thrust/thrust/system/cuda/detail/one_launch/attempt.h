@@ -9,6 +9,12 @@
 
 #include <nv/target>
 
+namespace cuda::mr
+{
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool;
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_pool_ref;
+} // namespace cuda::mr
+
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
 {
@@ -58,18 +64,34 @@ template <class Iterator>
   return at;
 }
 
+// What is attached to a policy, without a reference or a pointer. Void if nothing is.
 template <class Policy>
-inline constexpr bool has_attachment = false;
+struct attached_to
+{
+  using type = void;
+};
 
 template <class Attached, template <class> class Base>
-inline constexpr bool has_attachment<thrust::detail::execute_with_allocator<Attached, Base>> = true;
+struct attached_to<thrust::detail::execute_with_allocator<Attached, Base>>
+{
+  using type = ::std::remove_cv_t<::std::remove_pointer_t<::std::remove_reference_t<Attached>>>;
+};
+
+template <class T, class... Others>
+inline constexpr bool is_one_of = (::std::is_same_v<T, Others> || ...);
+
+// Not a class derived from them, which may allocate in its own way.
+template <class Policy>
+inline constexpr bool may_use_our_pool =
+  may_be_served<Policy>
+  && is_one_of<typename attached_to<Policy>::type, void, ::cuda::mr::stream_pool, ::cuda::mr::stream_pool_ref>;
 
 template <class Algorithm, class Derived, class... Arguments>
 [[nodiscard]] _CCCL_HOST_DEVICE answer attempt([[maybe_unused]] execution_policy<Derived>& policy,
                                                [[maybe_unused]] Arguments&&... arguments)
 {
 #ifndef CCCL_ASYNC_STOCK_KERNELS
-  if constexpr (may_be_served<Derived> && !has_attachment<Derived>)
+  if constexpr (may_use_our_pool<Derived>)
   {
     // `run` deduces its return type, so this instantiates its kernel in the pass for the device too.
     static_assert(sizeof(Algorithm::run(policy, arguments...)) == sizeof(answer));

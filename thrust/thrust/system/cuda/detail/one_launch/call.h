@@ -13,6 +13,8 @@
 
 #include <cub/detail/one_launch/launcher.cuh>
 
+#include <cuda/__stream_order/bytes.h>
+
 #include <cstdint>
 #include <type_traits>
 
@@ -86,7 +88,7 @@ public:
       : policy_(policy)
       , size_{count > 0 && static_cast<unsigned long long>(count) <= most_items ? static_cast<int>(count) : 0}
       , stream_(size_.count != 0 ? inspect(cuda_cub::stream(policy)) : unfit)
-      , launcher_(stream_)
+      , launcher_(stream_, attached_pool(policy))
   {}
 
   [[nodiscard]] bool is_possible() const noexcept
@@ -153,6 +155,18 @@ private:
 
   static constexpr ::cccl_async::stream_state unfit{nullptr, 0, false, cudaErrorNotSupported};
 
+  static constexpr bool has_attachment = !::std::is_void_v<typename attached_to<Derived>::type>;
+
+  [[nodiscard]] static ::cccl_async::pool* attached_pool([[maybe_unused]] execution_policy<Derived>& policy) noexcept
+  {
+    if constexpr (has_attachment)
+    {
+      return pool_behind(
+        ::cccl_async::stream_order::dereferenced(thrust::detail::derived_cast(policy).get_allocator()));
+    }
+    return nullptr;
+  }
+
   // A graph keeps stock's kernels, since it may be replayed on any stream while the scratch is in use on this one. So
   // does a call that stock would fail, which then fails in stock's words.
   [[nodiscard]] static ::cccl_async::stream_state inspect(cudaStream_t handle) noexcept
@@ -171,7 +185,7 @@ private:
       }
     }
     const ::cccl_async::stream_state stream = ::cccl_async::inspect_stream(handle);
-    return stream.eager() && !::cccl_async::has_other_resource(stream) ? stream : unfit;
+    return stream.eager() && (has_attachment || !::cccl_async::has_other_resource(stream)) ? stream : unfit;
   }
 
   execution_policy<Derived>& policy_;

@@ -23,9 +23,6 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
 {
 
-template <class T, class... Others>
-inline constexpr bool is_one_of = (::std::is_same_v<T, Others> || ...);
-
 // The base waits afterwards, if the policy does.
 struct sort
 {
