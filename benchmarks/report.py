@@ -5,10 +5,20 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
-from reporting import collector_results, compile_time, host_results, host_tables, job_results, kernel_results, markdown
+from reporting import (
+    collector_results,
+    compile_time,
+    host_results,
+    host_tables,
+    job_results,
+    kernel_results,
+    markdown,
+    small_call_results,
+)
 
 NO_GPU = 77
 
@@ -29,13 +39,10 @@ def parse(lines: str) -> list[Any]:
     return [json.loads(line) for line in lines.splitlines()]
 
 
-def record_host_calls(build: dict[str, Any], path: Path, with_compile_time: bool) -> None:
+def record_host_calls(build: dict[str, Any], path: Path) -> None:
     with path.open("w", encoding="utf-8") as output:
         for program, mode in (("benchmark", "auto"), ("benchmark", "sync"), ("host_profile", "auto")):
             run(build[program], mode, output)
-        if with_compile_time:
-            seconds = compile_time.measure(build["nvcc"], {name: build[name] for name in ("stock", "ours")})
-            print(json.dumps({"compile_seconds": seconds}), file=output)
 
 
 def render_host_calls(path: Path, out: Path) -> None:
@@ -48,12 +55,20 @@ def render_host_calls(path: Path, out: Path) -> None:
     print(f"{text}\nWrote results.md and step.png to {out}, from {path}")
 
 
-def report_on_jobs(build: dict[str, Any], out: Path) -> None:
-    lines = run(build["job_benchmark"])
-    (out / "job-results.jsonl").write_text(lines, encoding="utf-8")
-    text = job_results.render(host_results.read(parse(lines)))
-    (out / "job-results.md").write_text(text, encoding="utf-8")
-    print(f"{text}\nWrote job-results.md and job-results.jsonl to {out}")
+def write_report(lines: str, render: Callable[[host_results.Results], str], out: Path, name: str) -> None:
+    (out / f"{name}.jsonl").write_text(lines, encoding="utf-8")
+    text = render(host_results.read(parse(lines)))
+    (out / f"{name}.md").write_text(text, encoding="utf-8")
+    print(f"{text}\nWrote {name}.md and {name}.jsonl to {out}")
+
+
+def report_on_small_calls(build: dict[str, Any], out: Path, with_compile_time: bool) -> None:
+    lines = run(build["small_call_benchmark"])
+    if with_compile_time:
+        flags = {name: [f"-I{path}" for path in dict.fromkeys(build[name])] for name in ("stock", "ours")}
+        flags["stock kernels"] = [*flags["ours"], "-DCCCL_ASYNC_STOCK_KERNELS"]
+        lines += json.dumps({"compile_seconds": compile_time.measure(build["nvcc"], flags)}) + "\n"
+    write_report(lines, small_call_results.render, out, "small-call-results")
 
 
 def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
@@ -86,8 +101,8 @@ def main() -> None:
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--only",
-        choices=("jobs", "host", "kernels", "collector"),
-        help="unchanged programs, calls from the host, the arena and the heap, or the collector",
+        choices=("jobs", "small-calls", "host", "kernels", "collector"),
+        help="unchanged programs, small calls, other calls from the host, the arena and the heap, or the collector",
     )
     part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
     part.add_argument("--render", type=Path, metavar="FILE", help="run nothing, and report on lines that were saved")
@@ -99,13 +114,15 @@ def main() -> None:
         return
     build = json.loads((arguments.build / "benchmarks" / "build.json").read_text(encoding="utf-8"))
     if arguments.record:
-        record_host_calls(build, arguments.record, not arguments.no_compile_time)
+        record_host_calls(build, arguments.record)
         return
 
     if arguments.only in (None, "jobs"):
-        report_on_jobs(build, out)
+        write_report(run(build["job_benchmark"]), job_results.render, out, "job-results")
+    if arguments.only in (None, "small-calls"):
+        report_on_small_calls(build, out, not arguments.no_compile_time)
     if arguments.only in (None, "host"):
-        record_host_calls(build, out / "results.jsonl", not arguments.no_compile_time)
+        record_host_calls(build, out / "results.jsonl")
         render_host_calls(out / "results.jsonl", out)
     if arguments.only in (None, "kernels"):
         report_on_kernels(build, out)

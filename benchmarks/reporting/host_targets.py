@@ -120,9 +120,6 @@ def evaluate(results: Results) -> list[Target]:
         Target("fallback over the floor, cached sizes, worst row", worst_over_floor(fallback), 1.15),
         Target("driver allocations in warm loops, cached sizes", allocations, 0),
     ]
-    if results.compile_seconds:
-        ratio = results.compile_seconds["ours"] / results.compile_seconds["stock"]
-        targets.append(Target("compile time of a file that sorts, over stock", ratio, 1.05))
     if changes := results.changes():
         targets.append(Target("any row over the baseline", changes[0].ratio, 1.02))
     return targets
