@@ -24,7 +24,7 @@ template <class Policy>
 void expect_allocations_of_ten_scans(const Policy& policy, std::size_t expected)
 {
   cuda::mr::stream_pool& pool = pool_of_current_device();
-  const thrust::device_vector<int> ones(1000, 1);
+  const thrust::device_vector<int> ones(100000, 1);
   thrust::device_vector<int> sums(ones.size());
   pool.trim();
   const std::size_t before = pool.statistics().driver_allocations;
@@ -34,7 +34,7 @@ void expect_allocations_of_ten_scans(const Policy& policy, std::size_t expected)
     thrust::inclusive_scan(policy.on(cudaStreamPerThread), ones.begin(), ones.end(), sums.begin());
     ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
   }
-  ASSERT_EQUAL(static_cast<int>(sums.back()), 1000);
+  ASSERT_EQUAL(static_cast<int>(sums.back()), 100000);
   ASSERT_EQUAL(pool.statistics().driver_allocations - before, expected);
 }
 

@@ -25,7 +25,9 @@ using ScopedCalls = ScopeTest;
 template <class... Policy>
 void expect_no_allocation_once_warm(const Policy&... policy)
 {
-  for (const int count : {1000, 300000})
+  // Few elements need storage for stock's sort alone. More need scratch for our sort and reduction, and the sort's
+  // buffers.
+  for (const auto& [count, blocks] : {std::pair{1000, 1U}, std::pair{300000, 3U}})
   {
     EXPECT_TRUE(does_a_job(count, policy...));
     const std::size_t hits   = default_pool().statistics().hits;
@@ -34,7 +36,7 @@ void expect_no_allocation_once_warm(const Policy&... policy)
     EXPECT_TRUE(does_a_job(count, policy...));
     EXPECT_EQ(spy.allocations + spy.frees + spy.copies_to_pageable_memory, 0);
     EXPECT_EQ(spy.waits, 7); // One for each step of the job.
-    EXPECT_EQ(default_pool().statistics().hits, hits + 2);
+    EXPECT_EQ(default_pool().statistics().hits, hits + blocks);
     EXPECT_EQ(driver_allocations(), before);
   }
 }

@@ -59,8 +59,9 @@ TEST_F(Attached, OurPoolAndLibcudacxxsReferenceToItReturnWhileTheStreamIsShut)
   cuda::mr::stream_pool_ref ref = pool;
   EXPECT_TRUE(scans_while_shut(par_nosync(pool).on(stream)));
   EXPECT_TRUE(scans_while_shut(par_nosync(&pool).on(stream)));
-  EXPECT_TRUE(scans_while_shut(par_nosync(erased_ref{ref}).on(stream)));
   EXPECT_EQ(pool.statistics().driver_allocations, 1);
+  EXPECT_TRUE(scans_while_shut(par_nosync(erased_ref{ref}).on(stream)));
+  EXPECT_EQ(pool.statistics().driver_allocations, 2); // Behind the reference, the pool serves stock's kernels.
 }
 
 #if CCCL_VERSION >= 3002000

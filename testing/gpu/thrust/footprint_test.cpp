@@ -40,7 +40,8 @@ struct footprint
     return {mallinfo2().uordblks, free_memory()};
   }
 
-  // A cached block costs the host its record, its event and the driver's own entry: under 2 KiB.
+  // A cached block costs the host its record, its event and the driver's own entry: under 2 KiB. The scan's
+  // scratch has 12 KiB.
   void expect_level_with(const footprint& earlier, std::size_t new_blocks) const
   {
     const std::size_t host_growth   = host - std::min(host, earlier.host);
@@ -48,7 +49,7 @@ struct footprint
     record(new_blocks != 0 ? "host_growth" : "later_host_growth", host_growth);
     record(new_blocks != 0 ? "device_growth" : "later_device_growth", device_growth);
     EXPECT_TRUE(under_a_tool() || host_growth <= (new_blocks * 2 * kib) + (512 * kib)) << host_growth;
-    EXPECT_TRUE(under_a_tool() || device_growth <= new_blocks * 4 * kib) << device_growth;
+    EXPECT_TRUE(under_a_tool() || device_growth <= new_blocks * 16 * kib) << device_growth;
   }
 };
 

@@ -6,6 +6,7 @@
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/keys.h"
 #include "gpu/support/runtime_spy.h"
+#include "support/environment.h"
 #include "support/opted_in.h"
 #include "support/threads.h"
 
@@ -113,12 +114,12 @@ TEST_F(Results, StreamZeroIsWaitedForInAProgramThatAlsoHasPerThreadUnits)
 
 TEST_F(Results, FirstCallDoesNotWaitForAnotherStream)
 {
+  const scoped_variable loaded{"CUDA_MODULE_LOADING", "EAGER"}; // Loading a kernel would wait.
   expect_in_new_process([&] {
     const stream_owner other = make_stream();
-    const bool loaded        = sums_right(par.on(stream));
     const gate elsewhere{other.get()};
     runtime_spy spy;
-    return loaded && sums_right(par_nosync.on(stream)) && spy.pinned_allocations == 1 && elsewhere.is_shut();
+    return sums_right(par_nosync.on(stream)) && spy.pinned_allocations == 1 && elsewhere.is_shut();
   });
 }
 

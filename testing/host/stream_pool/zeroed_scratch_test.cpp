@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 namespace test
 {
@@ -15,6 +16,8 @@ namespace
 {
 
 using cccl_async::zeroed_scratch;
+
+constexpr std::size_t usual_bytes = 16 * kib;
 
 class ZeroedScratch : public EitherDeviceTest
 {
@@ -26,21 +29,21 @@ protected:
   };
 
   // Does what a kernel does. Says whether it found zeroes.
-  bool run_kernel(cudaStream_t on, launch outcome = launch::succeeds)
+  bool run_kernel(cudaStream_t on, launch outcome = launch::succeeds, std::size_t bytes = usual_bytes)
   {
     zeroed_scratch scratch{cccl_async::inspect_stream(on), nullptr};
-    if (!scratch.take())
+    if (!scratch.take(bytes))
     {
       return false;
     }
     char* const own     = static_cast<char*>(scratch.zeroed());
-    const bool was_zero = std::count(own, own + zeroed_scratch::half_bytes, 0) == zeroed_scratch::half_bytes;
+    const bool was_zero = std::all_of(own, own + bytes, std::logical_not<>{});
     block               = std::min(scratch.zeroed(), scratch.to_zero());
     if (outcome == launch::succeeds)
     {
       gpu.use(on, block);
-      std::memset(own, 1, zeroed_scratch::half_bytes);
-      std::memset(scratch.to_zero(), 0, zeroed_scratch::half_bytes);
+      std::memset(own, 1, scratch.half_bytes());
+      std::memset(scratch.to_zero(), 0, scratch.half_bytes());
       scratch.swap_halves();
     }
     return was_zero;
@@ -48,8 +51,8 @@ protected:
 
   void* scribble(cudaStream_t on)
   {
-    void* const address = use_once(shared, on, 2 * zeroed_scratch::half_bytes);
-    return std::memset(address, 1, 2 * zeroed_scratch::half_bytes);
+    void* const address = use_once(shared, on, 2 * usual_bytes);
+    return std::memset(address, 1, 2 * usual_bytes);
   }
 
   cuda::mr::stream_pool& shared = cuda::mr::default_stream_pool(device.number);
@@ -78,6 +81,15 @@ TEST_P(ZeroedScratch, NoOtherRequestOfTheStreamGetsIt)
   EXPECT_TRUE(run_kernel(stream));
 }
 
+TEST_P(ZeroedScratch, KernelsThatNeedLessShareTheBlock)
+{
+  for (const std::size_t bytes : {8000U, 300U, 8000U, 1U, 5000U, 8192U})
+  {
+    EXPECT_TRUE(run_kernel(stream, launch::succeeds, bytes)) << bytes;
+  }
+  EXPECT_EQ(shared.statistics().driver_allocations, 1);
+}
+
 TEST_P(ZeroedScratch, FailedLaunchHarmsNoLaterKernel)
 {
   for (int kernel = 0; kernel < 8; ++kernel)
@@ -98,7 +110,7 @@ TEST_P(ZeroedScratch, IsZeroedAgainAfterATrim)
 
 TEST_P(ZeroedScratch, IsZeroedAgainAfterAFullCacheHasLentItToOthers)
 {
-  constexpr std::size_t blocks = cache_limit / (2 * zeroed_scratch::half_bytes);
+  constexpr std::size_t blocks = cache_limit / (2 * usual_bytes);
   for (std::size_t turn = 0; turn < 6 * blocks; ++turn)
   {
     cudaStream_t passing = new_stream();

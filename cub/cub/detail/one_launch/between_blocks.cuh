@@ -31,15 +31,28 @@ _CCCL_DEVICE inline void fence()
   return value;
 }
 
-// Each of the four words is read on its own.
+// These are atomic for each member, but not for the whole.
+
 [[nodiscard]] _CCCL_DEVICE inline uint4 load_relaxed(const uint4* from)
 {
   uint4 value{};
-  asm volatile("ld.volatile.v4.u32 {%0, %1, %2, %3}, [%4];"
+  asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
                : "l"(from)
                : "memory");
   return value;
+}
+
+[[nodiscard]] _CCCL_DEVICE inline ulonglong2 load_relaxed(const ulonglong2* from)
+{
+  ulonglong2 value{};
+  asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];" : "=l"(value.x), "=l"(value.y) : "l"(from) : "memory");
+  return value;
+}
+
+_CCCL_DEVICE inline void store_relaxed(ulonglong2* to, ulonglong2 value)
+{
+  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(value.x), "l"(value.y) : "memory");
 }
 
 // All threads call it. Whoever acquires the new figure sees what the block has written.
@@ -58,42 +71,45 @@ _CCCL_DEVICE inline void report_progress(scratch_layout& scratch)
 template <class T>
 class tile_values
 {
-  static constexpr int words = divide_up(sizeof(T), sizeof(unsigned));
+  static constexpr int pairs               = divide_up(sizeof(T), 2 * sizeof(unsigned)); // Of words.
+  static constexpr unsigned long long flag = 1ULL << 32U;
 
 public:
-  static constexpr int most_tiles = scratch_layout::words / words;
+  // Of scratch, for each tile. They are whole cache lines: polls of one tile would hold up the write of another.
+  static constexpr int words = divide_up(2 * pairs, 16) * 16;
 
   _CCCL_DEVICE static void publish(scratch_layout& scratch, int tile, const T& value)
   {
-    unsigned pieces[words] = {};
-    memcpy(pieces, static_cast<const void*>(&reinterpret_cast<const char&>(value)), sizeof(T));
-    volatile unsigned long long* const to = scratch.states + (tile * words);
-    for (int word = 0; word < words; ++word)
+    uint2 pieces[pairs] = {};
+    memcpy(pieces, &reinterpret_cast<const char&>(value), sizeof(T));
+    for (int pair = 0; pair < pairs; ++pair)
     {
-      to[word] = flag | pieces[word];
+      store_relaxed(place(scratch, tile) + pair, {flag | pieces[pair].x, flag | pieces[pair].y});
     }
   }
 
   // The tile's block must have started, or be sure to. It orders no other access.
-  _CCCL_DEVICE static void await(const scratch_layout& scratch, int tile, T& value)
+  _CCCL_DEVICE static void await(scratch_layout& scratch, int tile, T& value)
   {
-    const volatile unsigned long long* const from = scratch.states + (tile * words);
-    unsigned pieces[words];
-    for (unsigned long long flags = 0; flags < flag;)
+    uint2 pieces[pairs];
+    for (unsigned long long flags = 0; flags == 0;)
     {
       flags = flag;
-      for (int word = 0; word < words; ++word)
+      for (int pair = 0; pair < pairs; ++pair)
       {
-        const unsigned long long read = from[word];
-        pieces[word]                  = static_cast<unsigned>(read);
-        flags &= read;
+        const ulonglong2 read = load_relaxed(place(scratch, tile) + pair);
+        pieces[pair]          = {static_cast<unsigned>(read.x), static_cast<unsigned>(read.y)};
+        flags &= read.x & read.y;
       }
     }
-    memcpy(static_cast<void*>(&reinterpret_cast<char&>(value)), pieces, sizeof(T));
+    memcpy(&reinterpret_cast<char&>(value), pieces, sizeof(T));
   }
 
 private:
-  static constexpr unsigned long long flag = 1ULL << 32U;
+  _CCCL_DEVICE static ulonglong2* place(scratch_layout& scratch, int tile)
+  {
+    return reinterpret_cast<ulonglong2*>(scratch.words() + (tile * words));
+  }
 };
 
 } // namespace detail::one_launch

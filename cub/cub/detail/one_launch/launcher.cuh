@@ -45,29 +45,29 @@ struct host_size
   }
 };
 
-// One half of a `zeroed_scratch`.
+// The start of one half of a `zeroed_scratch`. The words that the kernel has asked for follow it.
 struct scratch_layout
 {
-  static constexpr int words = (::cccl_async::zeroed_scratch::half_bytes - 256) / sizeof(unsigned long long);
-
   // Each has a cache line of its own, since blocks poll the second while others add to the first.
   alignas(128) unsigned tickets;
   alignas(128) unsigned progress;
-  alignas(128) unsigned long long states[words];
+
+  [[nodiscard]] _CCCL_DEVICE unsigned long long* words()
+  {
+    return reinterpret_cast<unsigned long long*>(this + 1);
+  }
 };
 
-static_assert(sizeof(scratch_layout) == ::cccl_async::zeroed_scratch::half_bytes);
-
-// Both are null if a kernel's only block has no use for them.
+// Empty if a kernel's only block has no use for it.
 struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
 {
   scratch_layout* zeroed = nullptr;
   uint4* to_zero         = nullptr;
+  unsigned count         = 0; // Of `to_zero`.
 
   // Every thread of the kernel calls this before it may return.
   _CCCL_DEVICE void zero_for_next_kernel() const
   {
-    const unsigned count = to_zero != nullptr ? sizeof(scratch_layout) / sizeof(uint4) : 0;
     for (unsigned index = (blockIdx.x * blockDim.x) + threadIdx.x; index < count; index += gridDim.x * blockDim.x)
     {
       to_zero[index] = uint4{0, 0, 0, 0};
@@ -76,7 +76,7 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
 };
 
 // Lets a kernel be launched to start while the one before it ends, which saves a queued call a microsecond. The
-// compiler may move a read-only load above this, so the kernel must have none.
+// compiler may move a read-only load above this, so a kernel that has one must not start early.
 _CCCL_DEVICE inline void wait_for_previous_kernel()
 {
   NV_IF_TARGET(NV_PROVIDES_SM_90, (asm volatile("griddepcontrol.wait;" :: : "memory");))
@@ -86,8 +86,8 @@ struct grid_shape
 {
   int blocks;
   int threads;
-  bool needs_scratch    = blocks > 1;
-  bool begins_with_wait = false; // With `wait_for_previous_kernel`.
+  int scratch_words; // 0 if it needs no scratch at all.
+  bool may_start_early = false; // Only if it begins with `wait_for_previous_kernel`.
 };
 
 // For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.
@@ -120,21 +120,23 @@ public:
                                                     const Parameters&... arguments)
   {
     scratch_halves halves;
-    if (grid.needs_scratch)
+    if (grid.scratch_words != 0)
     {
-      if (!scratch_.take())
+      if (!scratch_.take(sizeof(scratch_layout)
+                         + (static_cast<std::size_t>(grid.scratch_words) * sizeof(unsigned long long))))
       {
         return false;
       }
-      halves = {static_cast<scratch_layout*>(scratch_.zeroed()), static_cast<uint4*>(scratch_.to_zero())};
+      halves = {static_cast<scratch_layout*>(scratch_.zeroed()), static_cast<uint4*>(scratch_.to_zero()),
+                static_cast<unsigned>(scratch_.half_bytes() / sizeof(uint4))};
     }
     const void* pointers[] = {&halves, &arguments...};
     const bool launched =
       ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
                                     static_cast<unsigned>(grid.threads), const_cast<void**>(pointers), stream_,
-                                    grid.begins_with_wait && built_for() >= 900)
+                                    grid.may_start_early && built_for() >= 900)
       == cudaSuccess;
-    if (launched && grid.needs_scratch)
+    if (launched && grid.scratch_words != 0)
     {
       scratch_.swap_halves();
     }

@@ -63,13 +63,6 @@ struct reduction
   }
 };
 
-// Whether the order of combining can change a result.
-enum class rounding
-{
-  none,
-  possible
-};
-
 // The last block waits for the others, which have started, as stock's scan also assumes.
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_kernel(scratch_halves scratch, Job job,
@@ -102,7 +95,7 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
     {
       return;
     }
-    __syncthreads();
+    __syncthreads(); // The first thread has published this tile's own.
     for (int other = thread; other < tiles; other += Job::threads)
     {
       sum seen;
@@ -124,20 +117,27 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
   }
 }
 
-// If false, nothing has been done.
-template <class Job, class Size>
-[[nodiscard]] bool reduce(launcher& on, const Job& job, const Size& size, rounding may_round)
+// `MayRound` says whether the order of combining can change a result.
+template <class Job, bool MayRound>
+[[nodiscard]] bool reduce_covers(int bound)
 {
-  if (may_round == rounding::possible && (launcher::built_for() < 600 || launcher::built_for() >= 1000))
+  if (const int built_for = MayRound ? launcher::built_for() : 600; built_for < 600 || built_for >= 1000)
   {
     return false;
   }
   // Stock would combine a whole tile of totals in another order.
+  const int tiles = divide_up(bound, Job::tile_items);
+  return tiles == 1
+         || (tiles < Job::tile_items && tiles <= reduce_tiles_per_multiprocessor * launcher::multiprocessors());
+}
+
+// For a size that it covers. If false, nothing has been done.
+template <class Job, class Size>
+[[nodiscard]] bool reduce(launcher& on, const Job& job, const Size& size)
+{
   const int tiles = divide_up(size.bound(), Job::tile_items);
-  const bool fits = tiles == 1
-                    || (tiles < Job::tile_items && tiles <= tile_values<typename Job::sum>::most_tiles
-                        && tiles <= reduce_tiles_per_multiprocessor * launcher::multiprocessors());
-  return fits && on.launch(reduce_kernel<Job, Size>, {tiles, Job::threads}, job, size);
+  const int words = tiles > 1 ? tiles * tile_values<typename Job::sum>::words : 0;
+  return on.launch(reduce_kernel<Job, Size>, {tiles, Job::threads, words}, job, size);
 }
 
 } // namespace detail::one_launch

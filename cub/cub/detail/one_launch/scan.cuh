@@ -227,10 +227,7 @@ template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_kernel(scratch_halves scratch, Job job,
                                                                                     Size size, int rows)
 {
-  if constexpr (Job::has_no_read_only_loads)
-  {
-    wait_for_previous_kernel();
-  }
+  wait_for_previous_kernel();
   const int count      = size.get();
   const int tile_items = rows * scan_threads;
   const int block      = static_cast<int>(blockIdx.x);
@@ -262,20 +259,19 @@ template <class Job>
 {
   constexpr int for_each_multiprocessor = sizeof(typename Job::item) <= 8 && sizeof(typename Job::sum) <= 4 ? 4 : 2;
   const int tiles                       = divide_up(bound, scan_threads * scan_rows<Job>(bound));
-  return tiles <= tile_values<typename Job::sum>::most_tiles
-         && (tiles <= scan_usual_tiles
-             || (tiles <= 2 * scan_threads && tiles <= for_each_multiprocessor * launcher::multiprocessors()));
+  return tiles <= scan_usual_tiles
+         || (tiles <= 2 * scan_threads && tiles <= for_each_multiprocessor * launcher::multiprocessors());
 }
 
-// If false, nothing has been done.
+// For a size that it covers. If false, nothing has been done.
 template <class Job, class Size>
 [[nodiscard]] bool scan(launcher& on, const Job& job, const Size& size)
 {
-  const int tiles  = divide_up(size.bound(), scan_threads * scan_rows<Job>(size.bound()));
+  const int rows   = scan_rows<Job>(size.bound());
+  const int tiles  = divide_up(size.bound(), scan_threads * rows);
   const int blocks = Job::has_second_step ? 2 * tiles : tiles;
-  return one_launch::scan_covers<Job>(size.bound())
-         && on.launch(scan_kernel<Job, Size>, {blocks, scan_threads, blocks > 1, Job::has_no_read_only_loads}, job,
-                      size, scan_rows<Job>(size.bound()));
+  const int words  = blocks > 1 ? tiles * tile_values<typename Job::sum>::words : 0;
+  return on.launch(scan_kernel<Job, Size>, {blocks, scan_threads, words, Job::has_no_read_only_loads}, job, size, rows);
 }
 
 } // namespace detail::one_launch

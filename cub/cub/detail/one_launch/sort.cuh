@@ -136,9 +136,10 @@ public:
       , value_bytes_(job_type::has_values ? padded(sizeof(Value), bound) : 0)
   {}
 
-  [[nodiscard]] bool is_covered() const
+  [[nodiscard]] static bool covers(int bound)
   {
-    return tiles_ <= sort_usual_tiles || tiles_ <= sort_tiles_per_multiprocessor * launcher::multiprocessors();
+    const int tiles = most_sort_tiles<job_type>(bound);
+    return tiles <= sort_usual_tiles || tiles <= sort_tiles_per_multiprocessor * launcher::multiprocessors();
   }
 
   [[nodiscard]] std::size_t bytes() const
@@ -159,7 +160,7 @@ public:
                        reinterpret_cast<unsigned*>(base + key_bytes_ + value_bytes_),
                        descending};
     const int blocks = divide_up(size.bound(), sort_rows<job_type>(size.bound()) * sort_threads);
-    return on.launch(sort_kernel<Key, Value, Size>, {blocks, sort_threads, true}, job, size);
+    return on.launch(sort_kernel<Key, Value, Size>, {blocks, sort_threads, job_type::passes * digit_pairs}, job, size);
   }
 
 private:

@@ -210,7 +210,7 @@ private:
 
   _CCCL_DEVICE unsigned* histogram() const
   {
-    return reinterpret_cast<unsigned*>(scratch_.states);
+    return reinterpret_cast<unsigned*>(scratch_.words());
   }
 
   _CCCL_DEVICE unsigned* counts_of(int pass, int tile) const

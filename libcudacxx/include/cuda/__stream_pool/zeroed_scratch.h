@@ -16,8 +16,6 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 class zeroed_scratch
 {
 public:
-  static constexpr std::size_t half_bytes = std::size_t{16} << 10U;
-
   // Null stands for the default pool of the stream's device.
   zeroed_scratch(const stream_state& stream, pool* from) noexcept
       : stream_(stream.for_scratch())
@@ -35,27 +33,36 @@ public:
   zeroed_scratch(const zeroed_scratch&)            = delete;
   zeroed_scratch& operator=(const zeroed_scratch&) = delete;
 
-  // For one kernel. False if there is no memory. Throws only what a handler of the user's throws.
-  [[nodiscard]] bool take()
+  // For one kernel, which needs `bytes`. False if there is no memory. Throws only what a handler of the user's throws.
+  [[nodiscard]] bool take(std::size_t bytes)
   {
-    address_ = static_cast<char*>(allocate());
+    const request asked{2, (bytes + driver_alignment - 1) / driver_alignment * driver_alignment, driver_alignment};
+    address_ = static_cast<char*>(allocate(asked));
     if (address_ == nullptr)
     {
       return false;
     }
-    record_ = pool_->record_of(address_);
-    half_   = std::exchange(record_->zeroed, zeroed_half::neither);
-    return half_ != zeroed_half::neither || runtime::fill_async(zeroed(), 0, half_bytes, stream_.handle) == cudaSuccess;
+    record_     = pool_->record_of(address_);
+    half_bytes_ = (record_->size_class != 0 ? bytes_in(record_->size_class) : asked.bytes()) / 2;
+    half_       = std::exchange(record_->zeroed, zeroed_half::neither);
+    return half_ != zeroed_half::neither
+           || runtime::fill_async(zeroed(), 0, half_bytes_, stream_.handle) == cudaSuccess;
+  }
+
+  // A multiple of 256. The kernel zeroes as many, since the next may need more than it does.
+  [[nodiscard]] std::size_t half_bytes() const noexcept
+  {
+    return half_bytes_;
   }
 
   [[nodiscard]] void* zeroed() const noexcept
   {
-    return address_ + (half_ == zeroed_half::second ? half_bytes : 0);
+    return address_ + (half_ == zeroed_half::second ? half_bytes_ : 0);
   }
 
   [[nodiscard]] void* to_zero() const noexcept
   {
-    return address_ + (half_ == zeroed_half::second ? 0 : half_bytes);
+    return address_ + (half_ == zeroed_half::second ? 0 : half_bytes_);
   }
 
   // Once the kernel is in the stream. Without this, the next user assumes nothing.
@@ -65,9 +72,8 @@ public:
   }
 
 private:
-  [[nodiscard]] void* allocate()
+  [[nodiscard]] void* allocate(const request& asked)
   {
-    const request asked{2, half_bytes, driver_alignment};
     pool* const guess = pool_ != nullptr ? pool_ : last_default_pool();
     if (void* const reused = guess != nullptr ? guess->try_reuse(stream_, asked) : nullptr)
     {
@@ -89,9 +95,10 @@ private:
 
   stream_state stream_;
   pool* pool_;
-  char* address_    = nullptr;
-  block* record_    = nullptr;
-  zeroed_half half_ = zeroed_half::neither;
+  char* address_          = nullptr;
+  block* record_          = nullptr;
+  std::size_t half_bytes_ = 0;
+  zeroed_half half_       = zeroed_half::neither;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

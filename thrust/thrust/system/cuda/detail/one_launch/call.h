@@ -83,11 +83,12 @@ template <class Derived>
 class CCCL_ASYNC_DETAIL_ABI_TAG call
 {
 public:
+  // `covers` is the kernel's, and says whether it does a number of items.
   template <class Count>
-  call(execution_policy<Derived>& policy, Count count)
+  call(execution_policy<Derived>& policy, Count count, bool (&covers)(int))
       : policy_(policy)
       , size_{count > 0 && static_cast<unsigned long long>(count) <= most_items ? static_cast<int>(count) : 0}
-      , stream_(size_.count != 0 ? inspect(cuda_cub::stream(policy)) : unfit)
+      , stream_(size_.count != 0 && covers(size_.count) ? inspect(cuda_cub::stream(policy)) : unfit)
       , launcher_(stream_, attached_pool(policy))
   {}
 
@@ -150,7 +151,7 @@ public:
   }
 
 private:
-  // More than any kernel covers. It spares large calls the questions below, and keeps all indices within `int`.
+  // More than any kernel covers. It keeps all indices within `int`.
   static constexpr unsigned long long most_items = 1U << 22U;
 
   static constexpr ::cccl_async::stream_state unfit{nullptr, 0, false, cudaErrorNotSupported};

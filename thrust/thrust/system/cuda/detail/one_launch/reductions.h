@@ -30,10 +30,9 @@ template <class Found, class Derived, class Count, class Look, class Choose>
   {
     using indices = thrust::counting_iterator<int>;
     using job     = kernels::reduction<Found, indices, Look, Choose, nothing, Found>;
-    call<Derived> one{policy, count};
+    call<Derived> one{policy, count, kernels::reduce_covers<job, false>};
     return one.fetch(found, failure, [&](Found* result) {
-      return kernels::reduce(one.launcher(), job{indices{0}, look, choose, {}, result}, one.size(),
-                             kernels::rounding::none);
+      return kernels::reduce(one.launcher(), job{indices{0}, look, choose, {}, result}, one.size());
     });
   }
   return false;
@@ -52,10 +51,9 @@ struct reduce
     if constexpr (can_hold<sum, T> && can_pass<In, Transform, Op>)
     {
       using job = kernels::reduction<sum, In, Transform, Op, T, T>;
-      call<Derived> one{policy, count};
+      call<Derived> one{policy, count, kernels::reduce_covers<job, !is_exact<sum>>};
       const bool is_done = one.fetch(init, "reduce failed to synchronize", [&](T* result) {
-        return kernels::reduce(one.launcher(), job{in, transform, op, init, result}, one.size(),
-                               is_exact<sum> ? kernels::rounding::none : kernels::rounding::possible);
+        return kernels::reduce(one.launcher(), job{in, transform, op, init, result}, one.size());
       });
       return is_done ? answer{0} : declined;
     }

@@ -26,7 +26,7 @@ auto run_scan([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_unused
   if constexpr (can_hold<Sum> && can_pass<In, Out, Op, Init>)
   {
     using job = kernels::plain_scan<Exclusive, Sum, raw<In>, raw<Out>, Op, Init>;
-    call<Derived> one{policy, count};
+    call<Derived> one{policy, count, kernels::scan_covers<job>};
     return one.finish(
       one.is_possible()
         && kernels::scan(one.launcher(), job{one_launch::to_raw(in), one_launch::to_raw(out), op, init}, one.size()),
@@ -78,7 +78,7 @@ struct scan_by_key
     if constexpr (can_hold<sum, value_of<Keys>> && can_pass<Keys, Values, Out, Equal, Op>)
     {
       using job = kernels::scan_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<Out>, Init>;
-      call<Derived> one{policy, count};
+      call<Derived> one{policy, count, kernels::scan_covers<job>};
       return one.finish(
         one.is_possible()
           && kernels::scan(
@@ -106,7 +106,7 @@ struct reduce_by_key
     {
       using job =
         kernels::reduce_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<KeysOut>, raw<ValuesOut>>;
-      call<Derived> one{policy, count};
+      call<Derived> one{policy, count, kernels::scan_covers<job>};
       return one.fetch_count("reduce_by_key: failed to synchronize", [&](int* total) {
         const auto overwrites = [&](const auto& in) {
           return one_launch::may_overlap(in, keys_out, one.size().count)

@@ -53,7 +53,7 @@ auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
   if constexpr (can_hold<value_of<In>> && can_load<typename Test::extra> && can_load<typename Sink::extra>
                 && can_pass<In, Test, Sink>)
   {
-    call<Derived> one{policy, last - first};
+    call<Derived> one{policy, last - first, kernels::scan_covers<job>};
     return one.fetch_count(failure, [&](int* total) {
       const bool overwrites = !::std::is_same_v<typename Sink::extra, nothing>
                               || (one_launch::may_overlap(first, outs, one.size().count) || ...);
@@ -71,9 +71,9 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
   using job   = kernels::partition_in_place<raw<In>, Test>;
   if constexpr (can_hold<value> && can_load<typename Test::extra> && can_pass<In, Test>)
   {
-    call<Derived> one{policy, last - first};
+    call<Derived> one{policy, last - first, kernels::scan_covers<job>};
     const int count = one.size().count;
-    if (one.is_possible() && kernels::scan_covers<job>(count))
+    if (one.is_possible())
     {
       // The total has the first 256 bytes, which keeps the values aligned.
       thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, 256 + (2 * sizeof(value) * count));

@@ -38,10 +38,9 @@ struct sort
       (::std::is_integral_v<Key> && sizeof(Key) <= 8) || is_one_of<Key, float, double, __half, __nv_bfloat16>;
     if constexpr ((ascending || descending) && knows_key && (!HasItems::value || can_hold<Item>) )
     {
-      call<Derived> one{policy, count};
-      const kernels::sort_plan<Key, value> plan{one.size().count};
-      if (one.is_possible() && plan.is_covered())
+      if (call<Derived> one{policy, count, kernels::sort_plan<Key, value>::covers}; one.is_possible())
       {
+        const kernels::sort_plan<Key, value> plan{one.size().count};
         thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, plan.bytes());
         if (plan.sort(one.launcher(), storage.data().get(), keys, reinterpret_cast<value*>(items), one.size(),
                       descending))
