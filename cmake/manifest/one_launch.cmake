@@ -17,7 +17,8 @@ endfunction()
 
 macro(one_launch_reduction_seam name)
   one_launch_seam(${name} reductions)
-  cccl_async_expect(cub/device/dispatch/tuning/tuning_reduce.cuh "struct Policy600" IN "struct policy_hub")
+  # Ours takes this tuning. Other hubs in the file have other policies.
+  cccl_async_expect(cub/device/dispatch/tuning/tuning_reduce.cuh "struct Policy600" IN "struct policy_hub" WITH sm100_tuning)
 endmacro()
 
 one_launch_seam(scan scans)

@@ -7,11 +7,28 @@
 #include <cub/config.cuh>
 #include <cub/util_type.cuh>
 
+#include <cuda/std/__functional/operations.h>
 #include <cuda/std/type_traits>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
+
+// Whether using it runs no code of the user's.
+template <class T>
+inline constexpr bool is_built_in = ::cuda::std::is_arithmetic_v<T> || ::cuda::std::is_void_v<T>;
+
+template <class T>
+inline constexpr bool is_built_in<T*> = is_built_in<T>;
+
+template <class T>
+inline constexpr bool is_built_in<::cuda::std::plus<T>> = is_built_in<T>;
+
+template <class T>
+inline constexpr bool is_built_in<::cuda::std::equal_to<T>> = is_built_in<T>;
+
+template <class... Ts>
+inline constexpr bool are_built_in = (is_built_in<Ts> && ...);
 
 // `Init` is NullType for an inclusive scan that has none.
 template <bool Exclusive, class Sum, class In, class Out, class Op, class Init>
@@ -21,9 +38,8 @@ struct plain_scan
   using sum  = Sum;
 
   static constexpr bool may_overwrite_other_tiles = false;
-  static constexpr bool has_no_read_only_loads =
-    ::cuda::std::is_pointer_v<In> && ::cuda::std::is_pointer_v<Out> && ::cuda::std::is_empty_v<Op>;
-  static constexpr bool has_second_step = false;
+  static constexpr bool has_no_read_only_loads    = are_built_in<Sum, In, Out, Op>;
+  static constexpr bool has_second_step           = false;
 
   In in;
   Out out;
@@ -105,8 +121,7 @@ struct by_key
     Value value;
   };
 
-  static constexpr bool has_plain_input = ::cuda::std::is_pointer_v<Keys> && ::cuda::std::is_pointer_v<Values>
-                                          && ::cuda::std::is_empty_v<Equal> && ::cuda::std::is_empty_v<Op>;
+  static constexpr bool has_plain_input = are_built_in<Value, Keys, Values, Equal, Op>;
   static constexpr bool has_second_step = false;
 
   Keys keys;
@@ -149,7 +164,7 @@ struct scan_by_key : ByKey
   using typename ByKey::sum;
 
   static constexpr bool may_overwrite_other_tiles = false;
-  static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && ::cuda::std::is_pointer_v<Out>;
+  static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && is_built_in<Out>;
 
   Out out;
   Init init;

@@ -60,8 +60,15 @@ _CCCL_EXEC_CHECK_DISABLE
 template <class Iterator>
 [[nodiscard]] _CCCL_HOST_DEVICE Iterator advanced(Iterator at, answer count)
 {
-  at += count;
-  return at;
+  if constexpr (::std::is_convertible_v<decltype(at + count), Iterator>)
+  {
+    return at + count;
+  }
+  else
+  {
+    at += count;
+    return at;
+  }
 }
 
 // What is attached to a policy, without a reference or a pointer. Void if nothing is.

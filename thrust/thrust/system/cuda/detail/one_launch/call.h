@@ -17,6 +17,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
@@ -31,13 +32,20 @@ using value_of = thrust::detail::it_value_t<Iterator>;
 
 // A contiguous iterator becomes a pointer, as in most of stock's algorithms: its own members may be the host's alone.
 template <class Iterator>
-using raw = thrust::try_unwrap_contiguous_iterator_t<Iterator>;
-
-template <class Iterator>
-[[nodiscard]] raw<Iterator> to_raw(Iterator at)
+[[nodiscard]] auto to_raw(Iterator at)
 {
   return thrust::try_unwrap_contiguous_iterator(at);
 }
+
+// Thrust's function would apply an element's own `&`.
+template <class T>
+[[nodiscard]] T* to_raw(T* at)
+{
+  return at;
+}
+
+template <class Iterator>
+using raw = decltype(one_launch::to_raw(::std::declval<Iterator>()));
 
 // Whether the kernels can keep such values in registers, and pass them on as bytes.
 template <class... Ts>

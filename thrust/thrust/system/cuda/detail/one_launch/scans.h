@@ -100,8 +100,11 @@ struct reduce_by_key
                   [[maybe_unused]] Count count, [[maybe_unused]] Values values, [[maybe_unused]] KeysOut keys_out,
                   [[maybe_unused]] ValuesOut values_out, [[maybe_unused]] Equal equal, [[maybe_unused]] Op op)
   {
-    using sum = value_of<Values>;
-    if constexpr (can_hold<sum, value_of<Keys>> && is_exact<sum> && !::std::is_floating_point_v<value_of<ValuesOut>>
+    using sum                  = value_of<Values>;
+    using written              = value_of<ValuesOut>;
+    constexpr bool has_no_type = ::std::is_void_v<written> || ::std::is_empty_v<written>; // As a discard_iterator.
+    if constexpr (can_hold<sum, value_of<Keys>> && is_exact<sum>
+                  && is_exact<::std::conditional_t<has_no_type, sum, written>>
                   && can_pass<Keys, Values, KeysOut, ValuesOut, Equal, Op>)
     {
       using job =
