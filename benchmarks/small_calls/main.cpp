@@ -43,10 +43,10 @@ void fill_at_random(void* to, int count, std::size_t type)
   switch (type)
   {
       // clang-format off
-    case 0: return upload<int>(to, count, [&] { return static_cast<int>(bits()); });
-    case 1: return upload<float>(to, count, [&] { return static_cast<float>(fraction()); });
-    case 2: return upload<long long>(to, count, bits);
-    default: return upload<double>(to, count, fraction);
+    case 0: upload<int>(to, count, [&] { return static_cast<int>(bits()); }); break;
+    case 1: upload<float>(to, count, [&] { return static_cast<float>(fraction()); }); break;
+    case 2: upload<long long>(to, count, bits); break;
+    default: upload<double>(to, count, fraction); break;
       // clang-format on
   }
 }
@@ -122,8 +122,9 @@ void measure_size(int count)
   void* pinned = nullptr;
   check(cudaMallocHost(&pinned, 64));
   const std::unique_ptr<void, decltype(&cudaFreeHost)> result{pinned, &cudaFreeHost};
-  upload<unsigned>(own.keys, count,
-                   [random = std::mt19937{1}, key = 0U]() mutable { return key += random() % 8 == 0 ? 1 : 0; });
+  upload<unsigned>(own.keys, count, [random = std::mt19937{static_cast<unsigned>(count)}, key = 0U]() mutable {
+    return key += random() % 8 == 0 ? 1 : 0;
+  });
 
   const operands with{own.stream,  count,      wide.keys,         own.keys,
                       wide.values, other.keys, wide.preallocated, wide.preallocated_bytes,

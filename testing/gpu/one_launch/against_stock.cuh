@@ -38,7 +38,7 @@ struct compose
 template <std::size_t Size>
 struct bytes
 {
-  unsigned char at[Size];
+  unsigned char at[Size]; // NOLINT(modernize-avoid-c-arrays): device code uses it.
 };
 
 // It does not commute either: the first byte is the earlier one's.
@@ -91,7 +91,7 @@ struct ranges
   Out* other_out;
 };
 
-enum class values
+enum class values : unsigned char
 {
   any_bits,
   moderate, // Floating-point numbers of both signs and many sizes, which sum without overflow.
@@ -120,17 +120,17 @@ T random_value(std::mt19937_64& random, values kind, unsigned long long varying_
   return value;
 }
 
+struct expectation
+{
+  values kind       = values::any_bits;
+  int least_in_one  = 1;
+  int most_in_one   = 20'000; // On any device, and for any type.
+  int most_elements = 2'500'000;
+};
+
 class OneLaunch : public GpuTest
 {
 protected:
-  struct expectation
-  {
-    values kind       = values::any_bits;
-    int least_in_one  = 1;
-    int most_in_one   = 20'000; // On any device, and for any type.
-    int most_elements = 2'500'000;
-  };
-
   // `call(policy, ranges)` returns something whose bytes are compared too.
   template <class In, class Out = In, class Call>
   void expect_as_stock(Call call, expectation expected = {})
@@ -155,10 +155,10 @@ protected:
       const auto outcome = [&](auto policy) {
         check(cudaMemcpyAsync(memory.get(), input.data(), input.size(), cudaMemcpyHostToDevice, stream));
         const runtime_spy spy;
-        const auto result = call(policy, on_device);
-        launches          = spy.launches;
+        const std::array result{call(policy, on_device)};
+        launches = spy.launches;
         std::vector<char> all(input.size() + sizeof(result));
-        std::memcpy(&all[input.size()], &result, sizeof(result));
+        std::memcpy(&all[input.size()], static_cast<const void*>(result.data()), sizeof(result));
         check(cudaMemcpyAsync(all.data(), memory.get(), input.size(), cudaMemcpyDeviceToHost, stream));
         check(cudaStreamSynchronize(stream));
         return all;

@@ -227,7 +227,7 @@ TEST_F(OneLaunchCall, SixteenStreamsRunAtOnce)
   std::vector<stream_owner> streams;
   for (unsigned index = 0; index < 16; ++index)
   {
-    work.emplace_back(small_call + (index * 9'001), index);
+    work.emplace_back(small_call + (index * std::size_t{9'001}), index);
     streams.push_back(make_stream());
   }
   on_threads(16, [&](int thread) {
@@ -242,7 +242,7 @@ TEST_F(OneLaunchCall, ThreadsShareAStream)
   std::deque<rounds> work;
   for (unsigned index = 0; index < 8; ++index)
   {
-    work.emplace_back(30'000 + (index * 9'001), index);
+    work.emplace_back(30'000 + (index * std::size_t{9'001}), index);
   }
   on_threads(8, [&](int thread) { work[static_cast<std::size_t>(thread)].run(stream, 40); });
   EXPECT_TRUE(std::all_of(work.begin(), work.end(), std::mem_fn(&rounds::were_right)));

@@ -11,8 +11,10 @@
 
 #include <nv/target>
 
+#include <cstddef>
 #include <cstring>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot use std::array.
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
@@ -108,9 +110,10 @@ public:
 private:
   _CCCL_DEVICE static ulonglong2* place(scratch_layout& scratch, int tile)
   {
-    return reinterpret_cast<ulonglong2*>(scratch.words() + (tile * words));
+    return reinterpret_cast<ulonglong2*>(scratch.words() + (static_cast<std::ptrdiff_t>(tile) * words));
   }
 };
 
 } // namespace detail::one_launch
 CUB_NAMESPACE_END
+// NOLINTEND(modernize-avoid-c-arrays)

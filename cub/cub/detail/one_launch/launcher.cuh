@@ -11,6 +11,8 @@
 
 #include <nv/target>
 
+#include <array>
+
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
@@ -25,7 +27,8 @@ inline constexpr unsigned all_lanes = 0xFFFFFFFFU;
 
 [[nodiscard]] _CCCL_HOST_DEVICE constexpr int clamped(int value, int least, int most)
 {
-  return value < least ? least : (value > most ? most : value);
+  const int capped = value < most ? value : most;
+  return capped > least ? capped : least;
 }
 
 // A kernel takes its number of items as any type with these members, so that the number may also be in device memory.
@@ -108,7 +111,7 @@ public:
   }
 
   // The architecture of the code that the device runs, such as 900. It is 0 on failure.
-  [[nodiscard]] static int built_for() noexcept
+  [[nodiscard]] static int built_for()
   {
     int version = 0;
     return PtxVersion(version) == cudaSuccess ? version : 0;
@@ -130,10 +133,10 @@ public:
       halves = {static_cast<scratch_layout*>(scratch_.zeroed()), static_cast<uint4*>(scratch_.to_zero()),
                 static_cast<unsigned>(scratch_.half_bytes() / sizeof(uint4))};
     }
-    const void* pointers[] = {&halves, &arguments...};
+    std::array<const void*, 1 + sizeof...(Parameters)> pointers{&halves, &arguments...};
     const bool launched =
       ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
-                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers), stream_,
+                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers.data()), stream_,
                                     grid.may_start_early && built_for() >= 900)
       == cudaSuccess;
     if (launched && grid.scratch_words != 0)

@@ -21,6 +21,7 @@
 #include <cub/util_ptx.cuh>
 #include <cub/util_type.cuh>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot use std::array.
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
@@ -107,8 +108,9 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* 
 template <int Most, class Job>
 _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold(Job& job, const typename Job::sum* sums, int count)
 {
-  typename Job::sum total = sums[0];
-#pragma unroll(sizeof(total) <= 16 ? Most : 1)
+  typename Job::sum total                 = sums[0];
+  [[maybe_unused]] constexpr int unrolled = sizeof(total) <= 16 ? Most : 1;
+#pragma unroll unrolled
   for (int index = 1; index < Most; ++index)
   {
     typename Job::sum next = sums[index];
@@ -118,6 +120,44 @@ _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold(Job& job, const typename J
     }
   }
   return total;
+}
+
+// The threads that wait for the earlier tiles: one for each, or else for each two.
+[[nodiscard]] _CCCL_DEVICE inline int lookers_of(int tile)
+{
+  return tile > scan_threads ? divide_up(tile, 2) : tile;
+}
+
+// A warp combines its part of the earlier tiles' sums. There are so few tiles that each can wait for all before it, so
+// none waits for another's wait. Like stock's scan, this counts on blocks starting in order.
+template <class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE void await_earlier_tiles(scratch_layout& scratch, Job& job, int tile,
+                                                        typename Job::sum& combined)
+{
+  using sum         = typename Job::sum;
+  const int thread  = static_cast<int>(threadIdx.x);
+  const int lookers = lookers_of(tile);
+  sum seen;
+  if (thread < lookers)
+  {
+    const int own = lookers == tile ? thread : 2 * thread;
+    tile_values<sum>::await(scratch, own, seen);
+    if (lookers != tile && own + 1 < tile)
+    {
+      sum next;
+      tile_values<sum>::await(scratch, own + 1, next);
+      seen = job.combine(seen, next);
+    }
+    if (job.may_overwrite_other_tiles)
+    {
+      fence();
+    }
+  }
+  one_launch::scan_warp(job, seen, thread < lookers);
+  if (thread == lookers - 1 || (thread < lookers && thread % warp_lanes == warp_lanes - 1))
+  {
+    combined = seen;
+  }
 }
 
 template <class Job>
@@ -157,9 +197,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
   __syncwarp();
   one_launch::scan_in_shared(job, sums, rows, count - first);
 
-  const int each          = tile > scan_threads ? 2 : 1; // Of the earlier tiles that a thread waits for.
-  const int lookers       = tile > scan_threads ? divide_up(tile, 2) : tile;
-  const int looking_warps = divide_up(lookers, warp_lanes);
+  const int looking_warps = divide_up(lookers_of(tile), warp_lanes);
   if (lane == warp_lanes - 1)
   {
     shared.earlier[looking_warps + warp] = sums[warp_items - 1];
@@ -176,30 +214,9 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
   }
   __syncwarp();
 
-  // There are so few tiles that each can wait for all before it, so no tile waits for another's wait. Like stock's
-  // scan, this counts on blocks starting in order.
   if (warp < looking_warps)
   {
-    sum seen;
-    if (thread < lookers)
-    {
-      tile_values<sum>::await(*scratch, thread * each, seen);
-      if (each == 2 && (2 * thread) + 1 < tile)
-      {
-        sum next;
-        tile_values<sum>::await(*scratch, (2 * thread) + 1, next);
-        seen = job.combine(seen, next);
-      }
-      if (job.may_overwrite_other_tiles)
-      {
-        fence();
-      }
-    }
-    one_launch::scan_warp(job, seen, thread < lookers);
-    if (thread == lookers - 1 || (thread < lookers && lane == warp_lanes - 1))
-    {
-      shared.earlier[warp] = seen;
-    }
+    one_launch::await_earlier_tiles(*scratch, job, tile, shared.earlier[warp]);
   }
   __syncthreads();
   if (first >= count)
@@ -276,3 +293,4 @@ template <class Job, class Size>
 
 } // namespace detail::one_launch
 CUB_NAMESPACE_END
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -214,7 +214,7 @@ struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_
     {
       *result = kept;
     }
-    it_value_t<In> values[Rows];
+    it_value_t<In> values[Rows]; // NOLINT(modernize-avoid-c-arrays)
 #pragma unroll
     for (int row = 0; row < Rows; ++row)
     {

@@ -12,6 +12,7 @@
 
 #include <cuda/std/type_traits>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot use std::array.
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
@@ -92,7 +93,7 @@ public:
     int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
     Key keys[most_rows * sort_threads];
     Value values[job_type::has_values ? most_rows * sort_threads : 1];
-    typename digit_scan::TempStorage scan;
+    digit_scan::TempStorage scan;
   };
 
   // The counters must be zero, with a barrier since.
@@ -263,7 +264,7 @@ private:
       {
         const bool exists      = index_of(row) < place_.items;
         const int digit        = exists ? job_.digit_of(keys[row], pass) : 0;
-        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & __ballot_sync(all_lanes, exists);
+        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & __ballot_sync(all_lanes, exists ? 1 : 0);
         const int peers_before = __popc(peers & ((1U << lane()) - 1));
         unsigned pair          = 0;
         if (exists && peers_before == 0)
@@ -361,3 +362,4 @@ private:
 
 } // namespace detail::one_launch
 CUB_NAMESPACE_END
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -110,7 +110,7 @@ struct reduce_by_key
       using job =
         kernels::reduce_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<KeysOut>, raw<ValuesOut>>;
       call<Derived> one{policy, count, kernels::scan_covers<job>};
-      return one.fetch_count("reduce_by_key: failed to synchronize", [&](int* total) {
+      return one.fetch_count("reduce_by_key: failed to synchronize", [&](auto* total) {
         const auto overwrites = [&](const auto& in) {
           return one_launch::may_overlap(in, keys_out, one.size().count)
                  || one_launch::may_overlap(in, values_out, one.size().count);

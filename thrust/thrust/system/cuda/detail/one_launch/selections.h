@@ -54,7 +54,7 @@ auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
                 && can_pass<In, Test, Sink>)
   {
     call<Derived> one{policy, last - first, kernels::scan_covers<job>};
-    return one.fetch_count(failure, [&](int* total) {
+    return one.fetch_count(failure, [&](auto* total) {
       const bool overwrites = !::std::is_same_v<typename Sink::extra, nothing>
                               || (one_launch::may_overlap(first, outs, one.size().count) || ...);
       return kernels::scan(one.launcher(), job{one_launch::to_raw(first), test, sink, total, overwrites}, one.size());
@@ -79,7 +79,7 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
       thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, 256 + (2 * sizeof(value) * count));
       auto* const total  = reinterpret_cast<int*>(storage.data().get());
       auto* const values = reinterpret_cast<value*>(storage.data().get() + 256);
-      return one.fetch_count("partition failed on 2nd step", [&](int* result) {
+      return one.fetch_count("partition failed on 2nd step", [&](auto* result) {
         return kernels::scan(
           one.launcher(),
           job{{one_launch::to_raw(first), test, {{}, values, values + count}, total, false}, is_stable, result},
