@@ -81,9 +81,10 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
   }
 }
 
-// Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles.
+// Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles. Gives
+// the scan through the lane's last, if it has all its neighbours.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* sums, int rows, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int rows, int count)
 {
   using sum       = typename Job::sum;
   const int first = static_cast<int>(threadIdx.x) % warp_lanes * rows;
@@ -102,6 +103,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_in_shared(Job& job, typename Job::sum* 
   for_each_row<Job>(rows, [&](int step) {
     sums[first + step] = first != 0 && first + step < count ? job.combine(before, own[step]) : own[step];
   });
+  return through;
 }
 
 // The first `count` of `sums`, combined. Meaningless if there are none.
@@ -195,12 +197,12 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
     }
   });
   __syncwarp();
-  one_launch::scan_in_shared(job, sums, rows, count - first);
+  const sum through_lane = one_launch::scan_in_shared(job, sums, rows, count - first);
 
   const int looking_warps = divide_up(lookers_of(tile), warp_lanes);
   if (lane == warp_lanes - 1)
   {
-    shared.earlier[looking_warps + warp] = sums[warp_items - 1];
+    shared.earlier[looking_warps + warp] = through_lane;
   }
   __syncthreads();
   if (thread == scan_threads - 1 && first + warp_items < count)
