@@ -78,7 +78,7 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
   }
 };
 
-// Lets a kernel be launched to start while the one before it ends, which saves a queued call a microsecond. The
+// Lets a kernel be launched to start while the one before it ends, which shortens a queued call. The
 // compiler may move a read-only load above this, so a kernel that has one must not start early.
 _CCCL_DEVICE inline void wait_for_previous_kernel()
 {

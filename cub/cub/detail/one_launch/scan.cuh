@@ -272,7 +272,7 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_ker
   scratch.zero_for_next_kernel();
 }
 
-// Past these, stock's kernels are faster.
+// The lead over stock's kernels shrinks with the size. These bounds stop short of where it ends.
 template <class Job>
 [[nodiscard]] bool scan_covers(int bound)
 {

@@ -17,7 +17,7 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-// Past this, stock's kernels are faster.
+// The lead over stock's kernels shrinks with the size. This bound stops short of where it ends.
 inline constexpr int sort_tiles_per_multiprocessor = 2;
 
 // Tiles grow rather than pass this number. Smaller ones are sorted sooner, but each must hear from all before it.
