@@ -103,7 +103,7 @@ TEST_P(Bounds, BlocksAndEventsLevelOffAsStreamsComeAndGo)
     fake::gpu::destroy_stream(passing);
   }
   gpu.finish(device);
-  EXPECT_LE(device.used_bytes, 512 * cccl_async::cache::most_bins);
+  EXPECT_LE(device.used_bytes, 512 * (cccl_async::cache::most_bins + 1)); // One is a spare.
   EXPECT_LE(gpu.events.size() - events_before, cccl_async::cache::most_bins);
   EXPECT_EQ(device.live_pools(), GetParam() ? 1 : 0);
 }

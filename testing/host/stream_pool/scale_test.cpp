@@ -179,6 +179,30 @@ TEST(Fallback, FindsAnotherStreamsFinishedBlockAmongThousandsOfBins)
   EXPECT_EQ(device.waits, 0);
 }
 
+TEST(Fallback, NewStreamsGetBinsInPlaceOfDestroyedOnesWithoutAWait)
+{
+  fake::gpu& gpu       = fake::gpu::instance();
+  fake::device& device = gpu.add_device(device_bytes, false);
+  const cuda::mr::stream_pool pool{device.number};
+  for (std::size_t made = 0; made < cccl_async::cache::most_bins; ++made)
+  {
+    cudaStream_t passing = gpu.add_stream(*device.primary);
+    pool.deallocate(passing, pool.allocate(passing, 512), 512);
+    fake::gpu::destroy_stream(passing);
+  }
+  std::vector<cudaStream_t> lasting(20);
+  std::generate(lasting.begin(), lasting.end(), [&] { return gpu.add_stream(*device.primary); });
+  for (int round = 0; round < 3; ++round)
+  {
+    for (cudaStream_t each : lasting)
+    {
+      pool.deallocate(each, pool.allocate(each, 2048), 2048);
+    }
+  }
+  EXPECT_EQ(pool.statistics().hits, 2 * lasting.size());
+  EXPECT_EQ(device.waits, 0);
+}
+
 using Retention = FakeDeviceTest;
 
 TEST_F(Retention, CountsIdleBytesAndNotLiveOnes)

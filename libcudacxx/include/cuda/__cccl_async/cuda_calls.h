@@ -99,19 +99,19 @@ inline cudaError_t total_memory(int device, std::size_t& bytes) noexcept
   return call(&bytes, device);
 }
 
-// Of the runtime's current device.
-inline cudaError_t multiprocessors(int& count) noexcept
-{
-  int device               = 0;
-  const cudaError_t status = cudaGetDevice(&device);
-  return consumed(status == cudaSuccess ? cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device)
-                                        : status);
-}
-
 // The runtime's current device, which a thread has even before it has a context.
 inline cudaError_t selected_device(int& device) noexcept
 {
   return consumed(cudaGetDevice(&device));
+}
+
+// Of that device.
+inline cudaError_t multiprocessors(int& count) noexcept
+{
+  int device               = 0;
+  const cudaError_t status = selected_device(device);
+  return status == cudaSuccess ? consumed(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device))
+                               : status;
 }
 
 // Of the current context's device.

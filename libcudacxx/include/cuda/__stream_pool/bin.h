@@ -117,11 +117,17 @@ struct alignas(64) bin : record
     {
       return false;
     }
-    freed.in_use.store(false, std::memory_order_relaxed);
-    freed.below = std::exchange(top_, &freed);
-    idle_bytes_.store(idle_bytes() + bytes, std::memory_order_relaxed);
-    recently_used = true;
+    push_finished(freed);
     return true;
+  }
+
+  // For a block that needs no fence, and is within the allowance.
+  void push_finished(block& idle) noexcept
+  {
+    idle.in_use.store(false, std::memory_order_relaxed);
+    idle.below = std::exchange(top_, &idle);
+    idle_bytes_.store(idle_bytes() + idle.memory.bytes, std::memory_order_relaxed);
+    recently_used = true;
   }
 
   [[nodiscard]] bool has_fenced_blocks() const noexcept
@@ -138,7 +144,7 @@ struct alignas(64) bin : record
       skipped += (*link)->memory.bytes;
     }
     const bool finished = *link != nullptr && (*link)->is_aligned(alignment) && home_.fate() == context_fate::alive
-                          && runtime::query_event(fence_) == cudaSuccess;
+                          && (fence_ == nullptr || runtime::query_event(fence_) == cudaSuccess);
     return finished ? unlink(*link) : nullptr;
   }
 

@@ -141,15 +141,21 @@ public:
   // and the stream are both of the primary context as it is now.
   [[nodiscard]] bool admit(block& freed, const stream_state& stream) noexcept
   {
-    const std::uint64_t key = bin::key_of(stream.id, freed.size_class);
-    const auto [own, lock]  = lock_bin(find_or_add_bin(key), key);
-    if (own == nullptr || !try_add(granted_bytes_, freed.memory.bytes, limit()))
+    const auto [own, lock] = bin_with_room_for(freed, stream.id);
+    return own != nullptr && own->push(freed, stream.handle);
+  }
+
+  // For a finished block that was evicted only to make way for a bin: keeps it for any stream's next miss. False if the
+  // limit does not have room for it and `coming` bytes more.
+  [[nodiscard]] bool keep_spare(block& finished, std::size_t coming) noexcept
+  {
+    const auto [spares, lock] =
+      has_room_for(finished.memory.bytes + coming) ? bin_with_room_for(finished, nobody) : locked_bin{};
+    if (spares != nullptr)
     {
-      return false;
+      spares->push_finished(finished);
     }
-    own->allowance += freed.memory.bytes;
-    own->set_home(freed.memory.home);
-    return own->push(freed, stream.handle);
+    return spares != nullptr;
   }
 
   struct eviction
@@ -166,42 +172,48 @@ public:
     int rounds_left = 2; // The first may only clear the marks.
     eviction found;
     for (bin* next = eviction_hand_.load(std::memory_order_acquire);
-         found.victim == nullptr && !has_room(bytes) && busy_left > 0;)
+         found.victim == nullptr && !(has_room_for(bytes) && has_room_for_bin()) && busy_left > 0;)
     {
       bin* const at = next == nullptr && rounds_left-- > 0 ? first_bin() : next;
       if (at == nullptr)
       {
         break;
       }
-      found = look_at(*at, stream_id, nullptr, busy_left);
+      if (!holds_spares(at->key.load(std::memory_order_relaxed)) || !has_room_for(bytes))
+      {
+        found = look_at(*at, stream_id, nullptr, busy_left);
+      }
       next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
       eviction_hand_.store(next, std::memory_order_release);
     }
     return found;
   }
 
-  // For a miss. A new block would only push an old one out of a full cache, so a finished one that suits serves
-  // instead. Null if the cache has room for a new one, or none is found. The search must be short: one that lasted
-  // until a busy block finished would make the streams take turns.
+  // For a miss: a spare that suits. Failing that, a new block would only push an old one out of a full cache, so
+  // another stream's finished one serves instead. Null if the cache has room for a new one, or none is found. The
+  // search must be short: one that lasted until a busy block finished would make the streams take turns.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* hand_over(const request& asked) noexcept
   {
     const unsigned smallest = size_class_of(asked.bytes());
     int busy_left           = most_busy;
-    for (unsigned size_class = smallest; suits(size_class, asked.bytes()); ++size_class)
+    block* reused           = nullptr;
+    for (unsigned size_class = smallest; reused == nullptr && suits(size_class, asked.bytes()); ++size_class)
     {
+      reused         = take_spare(size_class, asked.alignment);
       bin_ring& ring = rings_[size_class];
-      for (std::size_t looks = 0; looks < 2 * ring.size() && busy_left > 0 && !has_room(bytes_in(smallest)); ++looks)
+      for (std::size_t looks = 0;
+           reused == nullptr && looks < 2 * ring.size() && busy_left > 0 && !has_room_for(bytes_in(smallest)); ++looks)
       {
         bin* const at = ring.next();
-        if (block* const reused = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr)
-        {
-          reused->zeroed = zeroed_half::neither;
-          reused->in_use.store(true, std::memory_order_relaxed);
-          return reused;
-        }
+        reused        = at != nullptr ? look_at(*at, 0, &asked, busy_left).victim : nullptr;
       }
     }
-    return nullptr;
+    if (reused != nullptr)
+    {
+      reused->zeroed = zeroed_half::neither;
+      reused->in_use.store(true, std::memory_order_relaxed);
+    }
+    return reused;
   }
 
   // Lists of blocks, linked by `below`.
@@ -272,6 +284,9 @@ private:
 
   static constexpr int most_busy = 8; // Of the bins that a search finds busy. Each costs a driver call.
 
+  // The stream id of the bins of spares. There is at most one for each size class, so they are never refused.
+  static constexpr unsigned long long nobody = stream_state::scratch_bit - 1;
+
   struct locked_bin
   {
     bin* own = nullptr;
@@ -298,6 +313,11 @@ private:
   {
     const std::size_t size = bytes_in(size_class);
     return size >= bytes && (size / 4 <= bytes || size <= std::size_t{16} << 10U);
+  }
+
+  static bool holds_spares(std::uint64_t key) noexcept
+  {
+    return key == bin::key_of(nobody, bin::size_class_in(key));
   }
 
   static std::size_t counted(const allocation& memory) noexcept
@@ -340,7 +360,7 @@ private:
   {
     const std::scoped_lock lock{mutex_};
     record* const found = bins_.find(key);
-    bin* const added    = found == nullptr && read(plain_bins_) < most_bins ? bins_.add<bin>(key) : nullptr;
+    bin* const added    = found == nullptr && (has_room_for_bin() || holds_spares(key)) ? bins_.add<bin>(key) : nullptr;
     if (added == nullptr)
     {
       return found;
@@ -350,9 +370,40 @@ private:
     return added;
   }
 
-  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept
+  // Raises the bin's allowance by the block's size. Has no bin if a bound forbids that.
+  [[nodiscard]] locked_bin bin_with_room_for(const block& idle, unsigned long long stream_id) noexcept
   {
-    return granted_bytes() + bytes <= limit() && read(plain_bins_) < most_bins;
+    const std::uint64_t key = bin::key_of(stream_id, idle.size_class);
+    locked_bin found        = lock_bin(find_or_add_bin(key), key);
+    if (found.own == nullptr || !try_add(granted_bytes_, idle.memory.bytes, limit()))
+    {
+      return {};
+    }
+    found.own->allowance += idle.memory.bytes;
+    found.own->set_home(idle.memory.home);
+    return found;
+  }
+
+  [[nodiscard]] block* take_spare(unsigned size_class, std::size_t alignment) noexcept
+  {
+    const std::uint64_t key   = bin::key_of(nobody, size_class);
+    const auto [spares, lock] = lock_bin(bins_.find(key), key);
+    block* const taken        = spares != nullptr ? spares->pop(alignment) : nullptr;
+    if (taken != nullptr)
+    {
+      shrink(*spares);
+    }
+    return taken;
+  }
+
+  [[nodiscard]] bool has_room_for(std::size_t bytes) const noexcept
+  {
+    return granted_bytes() + bytes <= limit();
+  }
+
+  [[nodiscard]] bool has_room_for_bin() const noexcept
+  {
+    return read(plain_bins_) < most_bins;
   }
 
   // The caller holds `mutex_`.

@@ -116,7 +116,7 @@ CCCL_ASYNC_DETAIL_PROCESS_WIDE inline std::atomic<const resource_router*> active
   for (int turn = 0; turn < max_devices; ++turn)
   {
     pool* const candidate = default_pools.find((turn + (nearest > 0 ? nearest : 0)) % max_devices);
-    if (candidate != nullptr && candidate->knows(address))
+    if (candidate != nullptr && candidate->record_of(address) != nullptr)
     {
       return candidate;
     }
@@ -142,6 +142,28 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
   return device >= 0 && device < max_devices && router->serves(device);
 }
 
+// On success, `owner` is the pool. Throws only what a handler of the user's throws.
+[[nodiscard]] inline outcome allocate_from_default_pool(const stream_state& stream, const request& asked, pool*& owner)
+{
+  for (owner = last_default_pool();;)
+  {
+    if (void* const reused = owner != nullptr ? owner->try_reuse(stream, asked) : nullptr)
+    {
+      return {reused};
+    }
+    stream_location location;
+    owner = default_pool_of(stream, location);
+    if (owner == nullptr)
+    {
+      return {nullptr, refusal::cuda_error, location.status};
+    }
+    if (std::exchange(last_default_pool(), owner) == owner)
+    {
+      return owner->allocate_cold(asked, &stream, location);
+    }
+  }
+}
+
 // Throws only what a resource or a handler of the user's throws.
 [[nodiscard]] inline outcome allocate_by_default(const stream_state& stream, const request& asked)
 {
@@ -150,23 +172,8 @@ CCCL_ASYNC_DETAIL_SLOW_PATH inline void free_foreign(void* address, const stream
   {
     return routed;
   }
-  for (pool*& guess = last_default_pool();;)
-  {
-    if (void* const reused = guess != nullptr ? guess->try_reuse(stream, asked) : nullptr)
-    {
-      return {reused};
-    }
-    stream_location location;
-    pool* const owner = default_pool_of(stream, location);
-    if (owner == nullptr)
-    {
-      return {nullptr, refusal::cuda_error, location.status};
-    }
-    if (std::exchange(guess, owner) == owner)
-    {
-      return owner->allocate_cold(asked, &stream, location);
-    }
-  }
+  pool* owner = nullptr;
+  return allocate_from_default_pool(stream, asked, owner);
 }
 
 // A free to a user's resource, or a warm one to the pool that this thread used last. If false, nothing has happened.

@@ -86,12 +86,7 @@ public:
     return result;
   }
 
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool knows(const void* address) const noexcept
-  {
-    return cache_.find(address) != nullptr;
-  }
-
-  // Only the block's holder may use it.
+  // Null unless the address is that of a block. Only its holder may use it.
   [[nodiscard]] block* record_of(const void* address) const noexcept
   {
     return cache_.find(address);
@@ -110,6 +105,14 @@ public:
     const std::size_t spare = source_.pooled.spare_bytes();
     return spare != 0
            && spare + cache_.granted_bytes() + vectors_.idle_bytes() > retention_.load(std::memory_order_relaxed);
+  }
+
+  void deallocate(void* address, const stream_state* stream) noexcept
+  {
+    if (stream == nullptr || !try_return(*stream, address))
+    {
+      deallocate_cold(address, stream);
+    }
   }
 
   // Any free that is not warm.
@@ -314,7 +317,10 @@ private:
     }
     for (cache::eviction out; (out = cache_.evict(freed.memory.bytes, stream.id)).victim != nullptr;)
     {
-      source_.release(cache_.remove(*out.victim), out.finished ? nullptr : &stream);
+      if (!out.finished || !cache_.keep_spare(*out.victim, freed.memory.bytes))
+      {
+        source_.release(cache_.remove(*out.victim), out.finished ? nullptr : &stream);
+      }
     }
     return cache_.admit(freed, stream);
   }

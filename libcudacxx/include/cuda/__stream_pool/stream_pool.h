@@ -93,10 +93,7 @@ private:
 
   void give_back(void* address, const stream_state* stream) const noexcept
   {
-    if (stream == nullptr || !pool_->try_return(*stream, address))
-    {
-      pool_->deallocate_cold(address, stream);
-    }
+    pool_->deallocate(address, stream);
   }
 
   [[nodiscard]] stream_location locate_primary_context() const noexcept

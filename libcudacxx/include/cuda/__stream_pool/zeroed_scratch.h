@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <cuda/__cmath/round_up.h>
 #include <cuda/__stream_pool/default_pool.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -24,9 +25,9 @@ public:
 
   ~zeroed_scratch()
   {
-    if (address_ != nullptr && !pool_->try_return(stream_, address_))
+    if (address_ != nullptr)
     {
-      pool_->deallocate_cold(address_, &stream_);
+      pool_->deallocate(address_, &stream_);
     }
   }
 
@@ -36,7 +37,7 @@ public:
   // For one kernel, which needs `bytes`. False if there is no memory. Throws only what a handler of the user's throws.
   [[nodiscard]] bool take(std::size_t bytes)
   {
-    const request asked{2, (bytes + driver_alignment - 1) / driver_alignment * driver_alignment, driver_alignment};
+    const request asked{2, ::cuda::round_up(bytes, driver_alignment), driver_alignment};
     address_ = static_cast<char*>(allocate(asked));
     if (address_ == nullptr)
     {
@@ -74,23 +75,12 @@ public:
 private:
   [[nodiscard]] void* allocate(const request& asked)
   {
-    pool* const guess = pool_ != nullptr ? pool_ : last_default_pool();
-    if (void* const reused = guess != nullptr ? guess->try_reuse(stream_, asked) : nullptr)
-    {
-      pool_ = guess;
-      return reused;
-    }
-    stream_location location = locate_stream(stream_);
     if (pool_ == nullptr)
     {
-      pool_ = last_default_pool() = default_pool_of(stream_, location);
+      return allocate_from_default_pool(stream_, asked, pool_).address;
     }
-    if (pool_ == nullptr)
-    {
-      return nullptr;
-    }
-    void* const reused = pool_ != guess ? pool_->try_reuse(stream_, asked) : nullptr;
-    return reused != nullptr ? reused : pool_->allocate_cold(asked, &stream_, location).address;
+    void* const reused = pool_->try_reuse(stream_, asked);
+    return reused != nullptr ? reused : pool_->allocate_cold(asked, &stream_, locate_stream(stream_)).address;
   }
 
   stream_state stream_;
