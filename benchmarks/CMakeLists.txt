@@ -113,6 +113,24 @@ if(CCCL_ASYNC_BENCHMARK_BASELINE)
   target_compile_definitions(small_call_benchmark PRIVATE BENCH_HAS_BASELINE)
 endif()
 
+add_executable(deferred_benchmark deferred/main.cpp deferred/deferred_programs.cu)
+target_link_libraries(deferred_benchmark PRIVATE benchmark_harness)
+
+function(add_thrust_programs name)
+  add_library(${name} OBJECT deferred/thrust_programs.cu)
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
+  link_apart(deferred_benchmark ${name} thrust_programs ${name})
+endfunction()
+
+add_thrust_programs(stock_programs stock_cccl)
+if(CCCL_ASYNC_BENCHMARK_BASELINE)
+  add_thrust_programs(baseline_programs)
+  target_include_directories(baseline_programs PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  target_compile_definitions(baseline_programs PRIVATE BENCH_ONLY_PROGRAMS)
+  set_target_properties(baseline_programs PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(deferred_benchmark PRIVATE BENCH_HAS_BASELINE)
+endif()
+
 # compile_time.py builds this file itself. The target gives the linter its command.
 add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
 target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
@@ -130,6 +148,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"host_profile\": \"$<TARGET_FILE:host_profile>\",
   \"job_benchmark\": \"$<TARGET_FILE:job_benchmark>\",
   \"small_call_benchmark\": \"$<TARGET_FILE:small_call_benchmark>\",
+  \"deferred_benchmark\": \"$<TARGET_FILE:deferred_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",

@@ -1,4 +1,4 @@
-foreach(example IN ITEMS group_by time_step particles neighbours)
+foreach(example IN ITEMS group_by time_step particles neighbours query breadth_first)
   add_executable(${example} ${example}.cu)
   target_link_libraries(${example} PRIVATE CCCL::CCCL)
   add_test(NAME gpu.example.${example} COMMAND ${example})

@@ -4,6 +4,7 @@
 // any, are the sizes.
 
 #include "call_set.h"
+#include "harness/captured.h"
 #include "harness/our_state.h"
 #include "harness/row.h"
 
@@ -51,20 +52,6 @@ void fill_at_random(void* to, int count, std::size_t type)
   }
 }
 
-using graph_owner = std::shared_ptr<CUgraphExec_st>;
-
-graph_owner captured(small_call_function* call, small_call which, const operands& with)
-{
-  cudaGraph_t graph          = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  check(cudaStreamBeginCapture(with.stream, cudaStreamCaptureModeGlobal));
-  call(which, with);
-  check(cudaStreamEndCapture(with.stream, &graph));
-  check(cudaGraphInstantiate(&executable, graph));
-  check(cudaGraphDestroy(graph));
-  return {executable, &cudaGraphExecDestroy};
-}
-
 // One call and a wait, with nothing kept from the one before.
 double cold_loop(const call_type& call, std::deque<lane>& lanes)
 {
@@ -87,7 +74,7 @@ void measure_call(small_call which, std::size_t type, const operands& with, std:
       has_result ? on.wait() : void();
     };
   };
-  const graph_owner graph = captured(preallocated_small_calls.cub.at(type), which, with);
+  const graph_owner graph = captured(with.stream, [&] { preallocated_small_calls.cub.at(type)(which, with); });
   const std::vector<contender> contenders{
     {"ours", calling(current_small_calls.thrust)},
 #ifdef BENCH_HAS_BASELINE

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "harness/lane.h"
+#include "harness/one_block.h"
 #include "thrust_calls.cuh"
 
 #include <cub/device/device_partition.cuh>
@@ -9,32 +10,16 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
-#include <new>
-
 namespace bench
 {
 namespace
 {
 
-// None of these calls has two blocks at once.
-struct one_block
-{
-  using value_type = char;
-
-  const operands* with;
-
-  [[nodiscard]] char* allocate(std::size_t bytes) const
-  {
-    return bytes <= with->preallocated_bytes ? static_cast<char*>(with->preallocated) : throw std::bad_alloc{};
-  }
-
-  void deallocate(char* /*address*/, std::size_t /*bytes*/) const {}
-};
-
 template <class T>
 void preallocated(small_call which, const operands& with)
 {
-  call_thrust<T>(thrust::cuda::par_nosync(one_block{&with}).on(with.stream), which, with);
+  call_thrust<T>(thrust::cuda::par_nosync(one_block{with.preallocated, with.preallocated_bytes}).on(with.stream), which,
+                 with);
 }
 
 template <class T>

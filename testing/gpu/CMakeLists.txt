@@ -54,6 +54,12 @@ append_tests(one_launch one_launch.cu one_launch/*_test.cu)
 add_gpu_tests(gpu_one_launch_tests ${one_launch})
 target_link_libraries(gpu_one_launch_tests PRIVATE runtime_spy early_trigger our_kernels stock_kernels)
 
+# Two units, which compile side by side.
+append_tests(deferred deferred_results.cu deferred/algorithms_test.cu)
+append_tests(deferred deferred_conditions.cu deferred/conditions_test.cu deferred/graphs_test.cu deferred/sizes_test.cu)
+add_gpu_tests(gpu_deferred_tests ${deferred})
+target_link_libraries(gpu_deferred_tests PRIVATE runtime_spy)
+
 file(GLOB others CONFIGURE_DEPENDS kernel_memory/*.cu)
 list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")
 append_tests(as_released allocators.cu ${others})

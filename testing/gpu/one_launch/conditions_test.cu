@@ -4,8 +4,9 @@
 
 #include "each_kernel.h"
 #include "gpu/races/units.h"
-#include "gpu/support/driver_call.h"
 #include "gpu/support/gpu_test.h"
+#include "gpu/support/green_stream.h"
+#include "gpu/support/hog.cuh"
 #include "gpu/support/keys.h"
 #include "gpu/support/memory.h"
 #include "gpu/support/runtime_spy.h"
@@ -14,12 +15,6 @@
 
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
-
-#include <cub/detail/one_launch/scan.cuh>
-#include <cub/detail/one_launch/scan_jobs.cuh>
-#include <cub/detail/one_launch/sort.cuh>
-
-#include <cuda/std/chrono>
 
 #include <deque>
 
@@ -72,42 +67,6 @@ private:
   std::vector<unsigned> expected_;
   std::vector<unsigned> results_;
 };
-
-struct hog_flags
-{
-  volatile int started;
-  volatile int released;
-  volatile int gave_up;
-};
-
-__global__ void __launch_bounds__(1024) hog(hog_flags* flags)
-{
-  using clock         = cuda::std::chrono::system_clock;
-  const auto deadline = clock::now() + cuda::std::chrono::seconds{20};
-  if (threadIdx.x == 0)
-  {
-    if (blockIdx.x + 1 == gridDim.x)
-    {
-      flags->started = 1;
-    }
-    while (flags->released == 0 && clock::now() < deadline)
-    {
-      __nanosleep(100'000);
-    }
-    if (flags->released == 0)
-    {
-      flags->gave_up = 1;
-    }
-  }
-  __syncthreads();
-}
-
-int multiprocessors()
-{
-  int count = 0;
-  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0));
-  return count;
-}
 
 using OneLaunchCall = GpuTest;
 
@@ -271,24 +230,13 @@ TEST_F(OneLaunchGraph, ReplaysOnAnotherStreamBesideEagerCalls)
 TEST_F(OneLaunchCall, GreenContextOfAFewMultiprocessorsIsEnough)
 {
   rounds work{400'000};
-  CUdevResource all{};
-  CUdevResource few{};
-  unsigned groups               = 1;
-  CUdevResourceDesc description = nullptr;
-  CUgreenCtx context            = nullptr;
-  CUstream green                = nullptr;
-  if (!(DRIVER_CALL(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM)
-        && DRIVER_CALL(cuDevSmResourceSplitByCount, &few, &groups, &all, nullptr, 0U, 8U)
-        && DRIVER_CALL(cuDevResourceGenerateDesc, &description, &few, 1U)
-        && DRIVER_CALL(cuGreenCtxCreate, &context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM)
-        && DRIVER_CALL(cuGreenCtxStreamCreate, &green, context, CU_STREAM_NON_BLOCKING, 0)))
+  const green_stream green{8};
+  if (green.get() == nullptr)
   {
     GTEST_SKIP() << "no green contexts";
   }
-  work.run(green, 3);
+  work.run(green.get(), 3);
   EXPECT_TRUE(work.were_right());
-  check(cudaStreamDestroy(green));
-  EXPECT_TRUE(DRIVER_CALL(cuGreenCtxDestroy, context));
 }
 #endif
 
@@ -298,62 +246,12 @@ TEST_F(WholeDevice, OneLaunchEndsBesideAKernelThatLeavesOneMultiprocessor)
 {
   rounds work{400'000};
   work.run(stream);
-  int all_shared = 0;
-  check(cudaDeviceGetAttribute(&all_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
-  check(cudaFuncSetAttribute(hog, cudaFuncAttributeMaxDynamicSharedMemorySize, all_shared));
-  hog_flags* flags = nullptr;
-  check(cudaMallocHost(&flags, sizeof(hog_flags)));
-  new (flags) hog_flags{};
-  const stream_owner other = make_stream();
-  hog<<<static_cast<unsigned>(multiprocessors() - 1), 1024, static_cast<std::size_t>(all_shared), other.get()>>>(flags);
-  while (flags->started == 0 && cudaStreamQuery(other.get()) == cudaErrorNotReady)
   {
+    const hog neighbour;
+    work.run(stream, 2);
+    EXPECT_TRUE(neighbour.is_running());
   }
-  work.run(stream, 2);
-  EXPECT_EQ(flags->gave_up, 0);
-  flags->released = 1;
   EXPECT_TRUE(work.were_right());
-  check(cudaFreeHost(flags));
-}
-
-struct size_on_device
-{
-  const unsigned* count;
-  int most;
-
-  [[nodiscard]] int bound() const
-  {
-    return most;
-  }
-
-  [[nodiscard]] __device__ int get() const
-  {
-    return static_cast<int>(*count);
-  }
-};
-
-TEST_F(OneLaunchCall, KernelsTakeASizeThatIsOnTheDevice)
-{
-  namespace kernels = cub::detail::one_launch;
-  const keys count{1};
-  const keys data{small_call};
-  const keys storage{4 * small_call};
-  const size_on_device size{count.begin(), static_cast<int>(small_call)};
-  const kernels::sort_plan<unsigned, cub::NullType> plan{size.bound()};
-  ASSERT_LE(plan.bytes(), 4 * small_call * sizeof(unsigned));
-  std::vector<unsigned> expected = data.now();
-  for (const unsigned used : {1U, 32'768U, 70'001U})
-  {
-    check(cudaMemcpyAsync(count.begin(), &used, sizeof(used), cudaMemcpyHostToDevice, stream));
-    using job = kernels::plain_scan<false, unsigned, unsigned*, unsigned*, cuda::std::plus<>, cub::NullType>;
-    kernels::launcher for_scan{cccl_async::inspect_stream(stream)};
-    kernels::launcher for_sort{cccl_async::inspect_stream(stream)};
-    ASSERT_TRUE(kernels::scan(for_scan, job{data.begin(), data.begin(), {}, {}}, size));
-    ASSERT_TRUE(plan.sort(for_sort, storage.begin(), data.begin(), nullptr, size, false));
-    std::partial_sum(expected.begin(), expected.begin() + used, expected.begin());
-    std::sort(expected.begin(), expected.begin() + used);
-    EXPECT_TRUE(data.now() == expected) << used;
-  }
 }
 
 } // namespace

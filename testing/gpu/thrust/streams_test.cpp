@@ -3,11 +3,13 @@
 // Calls on streams that are destroyed, of green contexts, or of other devices.
 
 #include "algorithms.h"
-#include "gpu/support/driver_call.h"
 #include "gpu/support/gpu_test.h"
+#include "gpu/support/green_stream.h"
 #include "gpu/support/memory.h"
 
 #include <thread>
+
+#include <optional>
 
 namespace test
 {
@@ -68,13 +70,7 @@ protected:
   void SetUp() override
   {
     GpuTest::SetUp();
-    CUdevResource all{};
-    CUdevResourceDesc description = nullptr;
-    if (!IsSkipped()
-        && !(DRIVER_CALL(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM)
-             && DRIVER_CALL(cuDevResourceGenerateDesc, &description, &all, 1U)
-             && DRIVER_CALL(cuGreenCtxCreate, &context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM)
-             && DRIVER_CALL(cuGreenCtxStreamCreate, &green, context, CU_STREAM_NON_BLOCKING, 0)))
+    if (!IsSkipped() && (green = context.emplace().get()) == nullptr)
     {
       GTEST_SKIP() << "no green contexts";
     }
@@ -84,8 +80,7 @@ protected:
   {
     if (green != nullptr)
     {
-      check(cudaStreamDestroy(green));
-      EXPECT_TRUE(DRIVER_CALL(cuGreenCtxDestroy, context));
+      context.reset();
       const keys data{count};
       sort(stream, data);
       EXPECT_TRUE(data.are_sorted());
@@ -94,8 +89,8 @@ protected:
     GpuTest::TearDown();
   }
 
-  CUgreenCtx context = nullptr;
-  CUstream green     = nullptr;
+  std::optional<green_stream> context;
+  cudaStream_t green = nullptr;
 };
 
 TEST_F(GreenContext, GetsRightResultsAndSharesAWorkspaceWithThePrimaryOne)

@@ -33,6 +33,11 @@ _CCCL_DEVICE inline void fence()
   return value;
 }
 
+[[nodiscard]] _CCCL_DEVICE inline unsigned load_relaxed(const unsigned* from)
+{
+  return *static_cast<const volatile unsigned*>(from);
+}
+
 // These are atomic for each member, but not for the whole.
 
 [[nodiscard]] _CCCL_DEVICE inline uint4 load_relaxed(const uint4* from)
@@ -70,48 +75,102 @@ _CCCL_DEVICE inline void report_progress(scratch_layout& scratch)
 
 // One value for each tile, in zeroed scratch. Every four bytes of it share a word with a flag of their own, so a value
 // of any size takes one trip through memory, and no fence.
+//
+// The places are a ring, so that the scratch need not follow the size, and a flag counts the rounds. It turns only for
+// a kernel in which each group of tiles has as many readers, of lower numbers than the next group but one.
 template <class T>
 class tile_values
 {
-  static constexpr int pairs               = divide_up(sizeof(T), 2 * sizeof(unsigned)); // Of words.
-  static constexpr unsigned long long flag = 1ULL << 32U;
+  static constexpr int pairs = ceil_div(int{sizeof(T)}, 8); // Of words.
+
+  // While there is room, each tile has whole cache lines: polls of one tile would hold up the write of another.
+  static constexpr int spaced_words = round_up(2 * pairs, 16);
+  static constexpr int dense_words  = round_up(2 * pairs, 4);
 
 public:
-  // Of scratch, for each tile. They are whole cache lines: polls of one tile would hold up the write of another.
-  static constexpr int words = divide_up(2 * pairs, 16) * 16;
+  static constexpr int group = 256;
 
-  _CCCL_DEVICE static void publish(scratch_layout& scratch, int tile, const T& value)
+  static constexpr int groups     = larger(2, scratch_layout::most_groups * 4 / dense_words);
+  static constexpr int places     = groups * group;
+  static constexpr int most_words = larger(usual_scratch_words, places* dense_words);
+
+  // Of scratch, for up to so many tiles.
+  [[nodiscard]] static constexpr int words_for(int tiles)
   {
-    uint2 pieces[pairs] = {};
+    return lesser(tiles * spaced_words, most_words);
+  }
+
+  _CCCL_DEVICE tile_values(scratch_layout* scratch, int tiles)
+      : scratch_(scratch)
+      , stride_(tiles <= most_words / spaced_words ? spaced_words : dense_words)
+      , tiles_(tiles)
+  {}
+
+  // Before a tile's value is published: waits until nobody needs the one that is in its place.
+  _CCCL_DEVICE void await_place(int tile) const
+  {
+    while (tile >= places && load_relaxed(readers_of(tile)) < static_cast<unsigned>(tile / places * group))
+    {
+    }
+  }
+
+  // Once for each reader of the tile's group, after its last `await`.
+  _CCCL_DEVICE void report_read(int tile) const
+  {
+    if (tiles_ > places)
+    {
+      atomicAdd(readers_of(tile), 1U);
+    }
+  }
+
+  _CCCL_DEVICE void publish(int tile, const T& value) const
+  {
+    const unsigned long long flag = flag_of(tile);
+    uint2 pieces[pairs]           = {};
     memcpy(pieces, &reinterpret_cast<const char&>(value), sizeof(T));
     for (int pair = 0; pair < pairs; ++pair)
     {
-      store_relaxed(place(scratch, tile) + pair, {flag | pieces[pair].x, flag | pieces[pair].y});
+      store_relaxed(place_of(tile) + pair, {flag | pieces[pair].x, flag | pieces[pair].y});
     }
   }
 
   // The tile's block must have started, or be sure to. It orders no other access.
-  _CCCL_DEVICE static void await(scratch_layout& scratch, int tile, T& value)
+  _CCCL_DEVICE void await(int tile, T& value) const
   {
+    const unsigned long long flag = flag_of(tile);
     uint2 pieces[pairs];
-    for (unsigned long long flags = 0; flags == 0;)
+    for (bool is_whole = false; !is_whole;)
     {
-      flags = flag;
+      is_whole = true;
       for (int pair = 0; pair < pairs; ++pair)
       {
-        const ulonglong2 read = load_relaxed(place(scratch, tile) + pair);
+        const ulonglong2 read = load_relaxed(place_of(tile) + pair);
         pieces[pair]          = {static_cast<unsigned>(read.x), static_cast<unsigned>(read.y)};
-        flags &= read.x & read.y;
+        is_whole &= ((read.x ^ flag) | (read.y ^ flag)) >> 32U == 0;
       }
     }
     memcpy(&reinterpret_cast<char&>(value), pieces, sizeof(T));
   }
 
 private:
-  _CCCL_DEVICE static ulonglong2* place(scratch_layout& scratch, int tile)
+  _CCCL_DEVICE static unsigned long long flag_of(int tile)
   {
-    return reinterpret_cast<ulonglong2*>(scratch.words() + (static_cast<std::ptrdiff_t>(tile) * words));
+    return (static_cast<unsigned>(tile) / places + 1ULL) << 32U;
   }
+
+  [[nodiscard]] _CCCL_DEVICE ulonglong2* place_of(int tile) const
+  {
+    return reinterpret_cast<ulonglong2*>(scratch_->words() + (static_cast<unsigned>(tile) % places * stride_));
+  }
+
+  [[nodiscard]] _CCCL_DEVICE unsigned* readers_of(int tile) const
+  {
+    return &scratch_->readers[static_cast<unsigned>(tile) / group % groups];
+  }
+
+  scratch_layout* scratch_;
+  unsigned stride_;
+  int tiles_;
 };
 
 } // namespace detail::one_launch

@@ -5,7 +5,8 @@
 #pragma once
 
 #include <cub/config.cuh>
-#include <cub/util_device.cuh>
+#include <cub/detail/grid_wait.cuh>
+#include <cub/detail/one_launch/tiling.cuh>
 
 #include <cuda/__stream_pool/zeroed_scratch.h>
 
@@ -17,43 +18,16 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-inline constexpr int warp_lanes     = 32;
-inline constexpr unsigned all_lanes = 0xFFFFFFFFU;
-
-[[nodiscard]] _CCCL_HOST_DEVICE constexpr int divide_up(int count, int step)
-{
-  return (count + step - 1) / step;
-}
-
-[[nodiscard]] _CCCL_HOST_DEVICE constexpr int clamped(int value, int least, int most)
-{
-  const int capped = value < most ? value : most;
-  return capped > least ? capped : least;
-}
-
-// A kernel takes its number of items as any type with these members, so that the number may also be in device memory.
-// It is at least 1 and at most the bound.
-struct host_size
-{
-  int count;
-
-  [[nodiscard]] int bound() const
-  {
-    return count;
-  }
-
-  [[nodiscard]] _CCCL_DEVICE int get() const
-  {
-    return count;
-  }
-};
-
 // The start of one half of a `zeroed_scratch`. The words that the kernel has asked for follow it.
 struct scratch_layout
 {
-  // Each has a cache line of its own, since blocks poll the second while others add to the first.
+  static constexpr int most_groups = 8;
+
+  // Each has a cache line of its own, since blocks poll one while others add to another.
   alignas(128) unsigned tickets;
+  unsigned handed; // The chunks of an expansion.
   alignas(128) unsigned progress;
+  alignas(128) unsigned readers[most_groups]; // NOLINT(modernize-avoid-c-arrays): see `tile_values`.
 
   [[nodiscard]] _CCCL_DEVICE unsigned long long* words()
   {
@@ -61,9 +35,20 @@ struct scratch_layout
   }
 };
 
+// No kernel asks for more, unless it passes on values of over 64 bytes.
+inline constexpr int usual_scratch_words = 8192;
+
 // Empty if a kernel's only block has no use for it.
 struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
 {
+  scratch_halves() = default;
+
+  scratch_halves(void* for_this, void* for_next, std::size_t half_bytes)
+      : zeroed(static_cast<scratch_layout*>(for_this))
+      , to_zero(static_cast<uint4*>(for_next))
+      , count(static_cast<unsigned>(half_bytes / sizeof(uint4)))
+  {}
+
   scratch_layout* zeroed = nullptr;
   uint4* to_zero         = nullptr;
   unsigned count         = 0; // Of `to_zero`.
@@ -91,9 +76,42 @@ struct grid_shape
   int threads;
   int scratch_words; // 0 if it needs no scratch at all.
   bool may_start_early = false; // Only if it begins with `wait_for_previous_kernel`.
+
+  [[nodiscard]] constexpr std::size_t scratch_bytes() const
+  {
+    return sizeof(scratch_layout) + (static_cast<std::size_t>(scratch_words) * sizeof(unsigned long long));
+  }
 };
 
+// 0 on failure, which no problem fits.
+[[nodiscard]] inline int multiprocessors() noexcept
+{
+  int count = 0;
+  return ::cccl_async::runtime::multiprocessors(count) == cudaSuccess ? count : 0;
+}
+
+// For a kernel whose blocks loop over tiles. The device is not asked about so few that any could run them.
+[[nodiscard]] inline int blocks_for(int tiles, int for_each_multiprocessor) noexcept
+{
+  constexpr int few = 64;
+  return larger(1, tiles <= few ? tiles : clamped(for_each_multiprocessor * multiprocessors(), few, tiles));
+}
+
+// Hidden like the kernel, which only its own library's runtime knows.
+template <class... Parameters>
+[[nodiscard]] _CCCL_VISIBILITY_HIDDEN cudaError_t launch_kernel(void (*kernel)(scratch_halves, Parameters...),
+                                                                grid_shape grid, cudaStream_t stream,
+                                                                scratch_halves halves, const Parameters&... arguments)
+{
+  std::array<const void*, 1 + sizeof...(Parameters)> pointers{&halves, &arguments...};
+  return ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
+                                       static_cast<unsigned>(grid.threads), const_cast<void**>(pointers.data()), stream,
+                                       grid.may_start_early && kernels_have_grid_wait());
+}
+
 // For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.
+//
+// The functions that launch an algorithm take any type with such a `launch`, and return what it does.
 class CCCL_ASYNC_DETAIL_ABI_TAG launcher
 {
 public:
@@ -103,21 +121,7 @@ public:
       , scratch_(stream, from)
   {}
 
-  // 0 on failure, which no problem fits.
-  [[nodiscard]] static int multiprocessors() noexcept
-  {
-    int count = 0;
-    return ::cccl_async::runtime::multiprocessors(count) == cudaSuccess ? count : 0;
-  }
-
-  // The architecture of the code that the device runs, such as 900. It is 0 on failure.
-  [[nodiscard]] static int built_for()
-  {
-    int version = 0;
-    return PtxVersion(version) == cudaSuccess ? version : 0;
-  }
-
-  // If false, the kernel will not run. Hidden like the kernel, which only its own library's runtime knows.
+  // If false, the kernel will not run.
   template <class... Parameters>
   [[nodiscard]] _CCCL_VISIBILITY_HIDDEN bool launch(void (*kernel)(scratch_halves, Parameters...), grid_shape grid,
                                                     const Parameters&... arguments)
@@ -125,20 +129,13 @@ public:
     scratch_halves halves;
     if (grid.scratch_words != 0)
     {
-      if (!scratch_.take(sizeof(scratch_layout)
-                         + (static_cast<std::size_t>(grid.scratch_words) * sizeof(unsigned long long))))
+      if (!scratch_.take(grid.scratch_bytes()))
       {
         return false;
       }
-      halves = {static_cast<scratch_layout*>(scratch_.zeroed()), static_cast<uint4*>(scratch_.to_zero()),
-                static_cast<unsigned>(scratch_.half_bytes() / sizeof(uint4))};
+      halves = {scratch_.zeroed(), scratch_.to_zero(), scratch_.half_bytes()};
     }
-    std::array<const void*, 1 + sizeof...(Parameters)> pointers{&halves, &arguments...};
-    const bool launched =
-      ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
-                                    static_cast<unsigned>(grid.threads), const_cast<void**>(pointers.data()), stream_,
-                                    grid.may_start_early && built_for() >= 900)
-      == cudaSuccess;
+    const bool launched = one_launch::launch_kernel(kernel, grid, stream_, halves, arguments...) == cudaSuccess;
     if (launched && grid.scratch_words != 0)
     {
       scratch_.swap_halves();

@@ -8,13 +8,17 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/config.cuh>
 #include <cub/detail/one_launch/between_blocks.cuh>
+#include <cub/detail/one_launch/operands.cuh>
 #include <cub/device/dispatch/tuning/tuning_reduce.cuh>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-// Stock gives each block one tile up to five for each multiprocessor, so the order is the same below that.
+// Stock gives each block one tile up to five for each multiprocessor, so the order is the same while ours do too.
+inline constexpr int reduce_blocks_per_multiprocessor = 4;
+
+// Up to here, it leads stock's kernels.
 inline constexpr int reduce_tiles_per_multiprocessor = 4;
 
 // The transform of a plain reduction. libcu++'s has changed its name.
@@ -24,6 +28,17 @@ struct unchanged
   _CCCL_HOST_DEVICE T&& operator()(T&& value) const
   {
     return static_cast<T&&>(value);
+  }
+};
+
+// The operator of a search, whose terms are the indices that match. With it a reduction stops early.
+struct first_found
+{
+  static constexpr int none = most_items;
+
+  _CCCL_DEVICE int operator()(int one, int other) const
+  {
+    return lesser(one, other);
   }
 };
 
@@ -41,27 +56,51 @@ struct reduction
   using agent = detail::reduce::AgentReduce<policy, In, unsigned, Op, Sum, Transform>;
 #endif
 
-  static constexpr int threads    = policy::BLOCK_THREADS;
-  static constexpr int tile_items = threads * policy::ITEMS_PER_THREAD;
+  static constexpr int threads      = policy::BLOCK_THREADS;
+  static constexpr int tile_items   = threads * policy::ITEMS_PER_THREAD;
+  static constexpr bool stops_early = ::cuda::std::is_same_v<Op, first_found>;
 
   In in;
   Transform transform;
   Op op;
   Init init;
-  Result* result;
+  Result result;
 
-  _CCCL_DEVICE void finish(Sum& total)
+  _CCCL_DEVICE void finish(Sum& total, int count)
   {
     if constexpr (::cuda::std::is_same_v<Init, NullType>)
     {
-      *result = total;
+      result(total, count);
     }
     else
     {
-      *result = op(init, total);
+      auto start = one_launch::value_in(init);
+      result(op(start, total), count);
     }
   }
 };
+
+// The blocks go through the tiles abreast, until one has a match. `progress` holds the complement of the lowest.
+template <class ReduceTiles>
+_CCCL_DEVICE _CCCL_FORCEINLINE int search_tiles(scratch_layout* scratch, int blocks, int tiles,
+                                                ReduceTiles reduce_tiles)
+{
+  for (int tile = static_cast<int>(blockIdx.x);; tile += blocks)
+  {
+    const bool decides    = threadIdx.x == 0 && tiles > blocks;
+    const unsigned lowest = decides ? ~load_relaxed(&scratch->progress) : ~0U;
+    const int found       = reduce_tiles(tile, tile + 1);
+    const bool has_found  = decides && found != first_found::none;
+    if (has_found)
+    {
+      atomicMax(&scratch->progress, ~static_cast<unsigned>(tile));
+    }
+    if (tile + blocks >= tiles || __syncthreads_or(has_found || lowest < static_cast<unsigned>(tile + blocks)) != 0)
+    {
+      return found;
+    }
+  }
+}
 
 // The last block waits for the others, which have started, as stock's scan also assumes.
 template <class Job, class Size>
@@ -73,33 +112,52 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
   __shared__ typename Job::agent::TempStorage for_tile;
   __shared__ typename block_reduce::TempStorage for_totals;
   const int count  = size.get();
-  const int tiles  = divide_up(count, Job::tile_items);
-  const int tile   = static_cast<int>(blockIdx.x);
+  const int tiles  = ceil_div(count, Job::tile_items);
+  const int block  = static_cast<int>(blockIdx.x);
   const int thread = static_cast<int>(threadIdx.x);
-  if (tile >= tiles)
+  int blocks       = lesser(tiles, static_cast<int>(gridDim.x));
+  int stretch      = 1; // Of tiles, for each block.
+  if (!Job::stops_early && tiles > blocks)
+  {
+    stretch = ceil_div(tiles, blocks);
+    blocks  = ceil_div(tiles, stretch);
+  }
+  if (block >= blocks)
   {
     scratch.zero_for_next_kernel();
     return;
   }
-  const int end = tile + 1 < tiles ? (tile + 1) * Job::tile_items : count;
-  sum total     = typename Job::agent(for_tile, job.in, job.op, job.transform)
-                    .ConsumeRange(static_cast<unsigned>(tile * Job::tile_items), static_cast<unsigned>(end));
-  if (tiles > 1 && thread == 0)
+  const auto reduce_tiles = [&](int first, int end) {
+    return typename Job::agent(for_tile, job.in, job.op, job.transform)
+      .ConsumeRange(static_cast<unsigned>(first * Job::tile_items),
+                    static_cast<unsigned>(end < tiles ? end * Job::tile_items : count));
+  };
+  sum total;
+  if constexpr (Job::stops_early)
   {
-    tile_values<sum>::publish(*scratch.zeroed, tile, total);
+    total = one_launch::search_tiles(scratch.zeroed, blocks, tiles, reduce_tiles);
+  }
+  else
+  {
+    total = reduce_tiles(block * stretch, (block + 1) * stretch);
+  }
+  const tile_values<sum> published{scratch.zeroed, blocks};
+  if (blocks > 1 && thread == 0)
+  {
+    published.publish(block, total);
   }
   scratch.zero_for_next_kernel();
-  if (tiles > 1)
+  if (blocks > 1)
   {
-    if (tile + 1 < tiles)
+    if (block + 1 < blocks)
     {
       return;
     }
-    __syncthreads(); // The first thread has published this tile's own.
-    for (int other = thread; other < tiles; other += Job::threads)
+    __syncthreads(); // The first thread has published this block's own.
+    for (int other = thread; other < blocks; other += Job::threads)
     {
       sum seen;
-      tile_values<sum>::await(*scratch.zeroed, other, seen);
+      published.await(other, seen);
       if (other == thread)
       {
         total = seen;
@@ -109,35 +167,47 @@ _CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(Job::threads) void reduce_k
         total = job.op(total, seen);
       }
     }
-    total = block_reduce(for_totals).Reduce(total, job.op, tiles < Job::threads ? tiles : Job::threads);
+    total = block_reduce(for_totals).Reduce(total, job.op, lesser(blocks, Job::threads));
   }
   if (thread == 0)
   {
-    job.finish(total);
+    job.finish(total, count);
   }
+}
+
+template <class Job>
+[[nodiscard]] int reduce_blocks(int bound)
+{
+  return lesser(blocks_for(ceil_div(bound, Job::tile_items), reduce_blocks_per_multiprocessor),
+                tile_values<typename Job::sum>::places);
 }
 
 // `MayRound` says whether the order of combining can change a result.
 template <class Job, bool MayRound>
-[[nodiscard]] bool reduce_covers(int bound)
+[[nodiscard]] bool reduce_covers(int count)
 {
-  if (const int built_for = MayRound ? launcher::built_for() : 600; built_for < 600 || built_for >= 1000)
+  const int tiles = ceil_div(count, Job::tile_items);
+  if constexpr (MayRound)
   {
-    return false;
+    // Stock would combine a whole tile of totals in another order.
+    const int architecture = built_for();
+    return architecture >= 600 && architecture < 1000
+           && (tiles == 1
+               || (tiles < Job::tile_items && tiles <= tile_values<typename Job::sum>::places
+                   && tiles <= reduce_blocks_per_multiprocessor * multiprocessors()));
   }
-  // Stock would combine a whole tile of totals in another order.
-  const int tiles = divide_up(bound, Job::tile_items);
-  return tiles == 1
-         || (tiles < Job::tile_items && tiles <= reduce_tiles_per_multiprocessor * launcher::multiprocessors());
+  else
+  {
+    return tiles == 1 || tiles <= reduce_tiles_per_multiprocessor * multiprocessors();
+  }
 }
 
-// For a size that it covers. If false, nothing has been done.
-template <class Job, class Size>
-[[nodiscard]] bool reduce(launcher& on, const Job& job, const Size& size)
+template <class Launcher, class Job, class Size>
+[[nodiscard]] auto reduce(Launcher& on, const Job& job, const Size& size)
 {
-  const int tiles = divide_up(size.bound(), Job::tile_items);
-  const int words = tiles > 1 ? tiles * tile_values<typename Job::sum>::words : 0;
-  return on.launch(reduce_kernel<Job, Size>, {tiles, Job::threads, words}, job, size);
+  const int blocks = reduce_blocks<Job>(size.bound());
+  const int words  = blocks > 1 ? tile_values<typename Job::sum>::words_for(blocks) : 0;
+  return on.launch(reduce_kernel<Job, Size>, {blocks, Job::threads, words}, job, size);
 }
 
 } // namespace detail::one_launch

@@ -29,28 +29,37 @@ namespace detail::one_launch
 inline constexpr int scan_threads = 256;
 inline constexpr int scan_warps   = scan_threads / warp_lanes;
 
-// Tiles grow rather than pass this number. Smaller ones are scanned sooner, but each must hear from all before it.
-inline constexpr int scan_usual_tiles = 128;
+inline constexpr int scan_usual_tiles               = 128;
+inline constexpr int scan_blocks_per_multiprocessor = 4;
 
 // A warp loads and stores in rows of 32 neighbouring items, which coalesce. Their number is odd, so that lanes that
-// take as many neighbours from shared memory meet in no bank.
-template <class Job>
-inline constexpr int most_scan_rows =
-  (clamped(224 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, 9) - 1) | 1;
+// take as many neighbours from shared memory meet in no bank. More of them serve large sizes, and compile slowly.
+template <class Job, class Size>
+using scan_tiling =
+  tiling<scan_threads,
+         (clamped(224 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, Size::is_exact ? 9 : 15) - 1) | 1,
+         scan_usual_tiles>;
 
-template <class Job>
-[[nodiscard]] constexpr int scan_rows(int bound)
+template <class Job, class Size>
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr int scan_rows(int count)
 {
-  const int tiles = bound <= most_scan_rows<Job> * scan_threads ? 1 : scan_usual_tiles;
-  return clamped(divide_up(bound, tiles * scan_threads) | 1, 1, most_scan_rows<Job>);
+  using tiles = scan_tiling<Job, Size>;
+  // One tile needs no scratch, which the host must know to gain by.
+  const bool is_one_tile = Size::is_exact && count <= tiles::most_rows * scan_threads;
+  return (is_one_tile ? ceil_div(count, scan_threads) : tiles::rows(count)) | 1;
 }
 
+// Blocks that loop keep memory busy only if all are resident. Wide items would spill for that, and 0 asks for nothing.
+template <class Job, class Size>
+inline constexpr int least_resident_blocks =
+  !Size::is_exact && sizeof(typename Job::item) + sizeof(typename Job::sum) <= 48 ? scan_blocks_per_multiprocessor : 0;
+
 // Unrolled, so that a thread's items stay in registers.
-template <class Job, class Visit>
+template <int MostRows, class Visit>
 _CCCL_DEVICE _CCCL_FORCEINLINE void for_each_row(int rows, Visit visit)
 {
 #pragma unroll
-  for (int row = 0; row < most_scan_rows<Job>; row += 2)
+  for (int row = 0; row < MostRows; row += 2)
   {
     if (row != 0)
     {
@@ -83,14 +92,16 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
 
 // Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles. Gives
 // the scan through the lane's last, if it has all its neighbours.
-template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int rows, int count)
+template <int MostRows, class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int lane, int rows,
+                                                                int count)
 {
   using sum       = typename Job::sum;
-  const int first = static_cast<int>(threadIdx.x) % warp_lanes * rows;
-  sum own[most_scan_rows<Job>];
+  const int first = lane * rows;
+  sum own[MostRows];
+  one_launch::start_afresh(own);
   sum through;
-  for_each_row<Job>(rows, [&](int step) {
+  for_each_row<MostRows>(rows, [&](int step) {
     own[step] = sums[first + step];
     if (step != 0 && first + step < count)
     {
@@ -100,7 +111,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typena
   });
   one_launch::scan_warp(job, through, first + rows <= count);
   sum before = ShuffleUp<warp_lanes>(through, 1, 0, all_lanes);
-  for_each_row<Job>(rows, [&](int step) {
+  for_each_row<MostRows>(rows, [&](int step) {
     sums[first + step] = first != 0 && first + step < count ? job.combine(before, own[step]) : own[step];
   });
   return through;
@@ -124,32 +135,16 @@ _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum fold(Job& job, const typename J
   return total;
 }
 
-// The threads that wait for the earlier tiles: one for each, or else for each two.
-[[nodiscard]] _CCCL_DEVICE inline int lookers_of(int tile)
-{
-  return tile > scan_threads ? divide_up(tile, 2) : tile;
-}
-
-// A warp combines its part of the earlier tiles' sums. There are so few tiles that each can wait for all before it, so
-// none waits for another's wait. Like stock's scan, this counts on blocks starting in order.
+// A warp combines its part of what the tiles from `first` on have published, with a thread for each.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void await_earlier_tiles(scratch_layout& scratch, Job& job, int tile,
-                                                        typename Job::sum& combined)
+_CCCL_DEVICE _CCCL_FORCEINLINE void await_earlier_tiles(const tile_values<typename Job::sum>& published, Job& job,
+                                                        int first, int lookers, typename Job::sum& combined)
 {
-  using sum         = typename Job::sum;
-  const int thread  = static_cast<int>(threadIdx.x);
-  const int lookers = lookers_of(tile);
-  sum seen;
+  const int thread = static_cast<int>(threadIdx.x);
+  typename Job::sum seen;
   if (thread < lookers)
   {
-    const int own = lookers == tile ? thread : 2 * thread;
-    tile_values<sum>::await(scratch, own, seen);
-    if (lookers != tile && own + 1 < tile)
-    {
-      sum next;
-      tile_values<sum>::await(scratch, own + 1, next);
-      seen = job.combine(seen, next);
-    }
+    published.await(first + thread, seen);
     if (job.may_overwrite_other_tiles)
     {
       fence();
@@ -162,19 +157,22 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void await_earlier_tiles(scratch_layout& scratch,
   }
 }
 
-template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job, int tile, int rows, int count)
+// A tile publishes its own sum, and waits for all before it in its group, so that few wait for another's wait. The
+// first of a group stands for all that came earlier: it waits for the group before, and then publishes the whole scan.
+template <int MostRows, class Job, class AfterWaiting>
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(const tile_values<typename Job::sum>& published, Job& job, int tile,
+                                              int rows, int count, AfterWaiting after_waiting)
 {
   using sum            = typename Job::sum;
   const int warp_items = rows * warp_lanes;
-  const int thread     = static_cast<int>(threadIdx.x);
+  const int thread     = fresh_thread_index();
   const int warp       = thread / warp_lanes;
   const int lane       = thread % warp_lanes;
   const int first      = ((tile * scan_warps) + warp) * warp_items; // The warp's.
 
   struct shared_memory
   {
-    sum in_warp[scan_warps][most_scan_rows<Job> * warp_lanes];
+    sum in_warp[scan_warps][MostRows * warp_lanes];
     // Those of the earlier tiles, by the warps that waited for them, and then those of this tile's warps. Nobody needs
     // that of a warp or a tile that is not full, since nothing follows it.
     sum earlier[2 * scan_warps];
@@ -183,55 +181,75 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
   shared_memory& shared = storage.Alias();
   sum* const sums       = shared.in_warp[warp];
 
-  typename Job::item items[most_scan_rows<Job>];
-  for_each_row<Job>(rows, [&](int row) {
+  typename Job::item items[MostRows];
+  one_launch::start_afresh(items);
+  for_each_row<MostRows>(rows, [&](int row) {
     if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
       job.load(index, count, items[row]);
     }
   });
-  for_each_row<Job>(rows, [&](int row) {
+  const bool publishes = thread == scan_threads - 1 && first + warp_items < count;
+  if (publishes)
+  {
+    published.await_place(tile);
+  }
+  for_each_row<MostRows>(rows, [&](int row) {
     if (const int index = first + (row * warp_lanes) + lane; index < count)
     {
       sums[index - first] = job.term(index, count, items[row]);
     }
   });
   __syncwarp();
-  const sum through_lane = one_launch::scan_in_shared(job, sums, rows, count - first);
+  sum through_lane = one_launch::scan_in_shared<MostRows>(job, sums, lane, rows, count - first);
 
-  const int looking_warps = divide_up(lookers_of(tile), warp_lanes);
+  static_assert(tile_values<sum>::group == scan_threads);
+  const int lookers       = tile == 0 ? 0 : ((tile - 1) % scan_threads) + 1;
+  const int looking_warps = ceil_div(lookers, warp_lanes);
+  const bool opens_group  = lookers == scan_threads;
+  const auto publish      = [&](const sum& value) {
+    if (job.may_overwrite_other_tiles)
+    {
+      fence();
+    }
+    published.publish(tile, value);
+  };
   if (lane == warp_lanes - 1)
   {
     shared.earlier[looking_warps + warp] = through_lane;
   }
   __syncthreads();
-  if (thread == scan_threads - 1 && first + warp_items < count)
+  if (publishes && !opens_group)
   {
-    const sum whole = one_launch::fold<scan_warps>(job, shared.earlier + looking_warps, scan_warps);
-    if (job.may_overwrite_other_tiles)
-    {
-      fence();
-    }
-    tile_values<sum>::publish(*scratch, tile, whole);
+    publish(one_launch::fold<scan_warps>(job, shared.earlier + looking_warps, scan_warps));
   }
   __syncwarp();
 
   if (warp < looking_warps)
   {
-    one_launch::await_earlier_tiles(*scratch, job, tile, shared.earlier[warp]);
+    one_launch::await_earlier_tiles(published, job, tile - lookers, lookers, shared.earlier[warp]);
   }
   __syncthreads();
+  if (thread == 0 && tile != 0)
+  {
+    published.report_read(tile - 1);
+  }
+  after_waiting();
   if (first >= count)
   {
     return;
   }
 
-  sum prefix            = one_launch::fold<2 * scan_warps>(job, shared.earlier, looking_warps + warp);
+  sum prefix = one_launch::fold<2 * scan_warps>(job, shared.earlier, looking_warps + warp);
+  if (publishes && opens_group)
+  {
+    publish(job.combine(prefix, through_lane));
+  }
   const auto scanned_to = [&](int in_warp) {
     sum own = sums[in_warp];
     return first != 0 ? job.combine(prefix, own) : own;
   };
-  for_each_row<Job>(rows, [&](int row) {
+  for_each_row<MostRows>(rows, [&](int row) {
     if (const int in_warp = (row * warp_lanes) + lane; first + in_warp < count)
     {
       job.store(
@@ -241,55 +259,92 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scratch_layout* scratch, Job& job,
   });
 }
 
-// A second step has blocks of its own, which start after those that they wait for.
-template <class Job, class Size>
-_CCCL_VISIBILITY_HIDDEN __global__ __launch_bounds__(scan_threads) void scan_kernel(scratch_halves scratch, Job job,
-                                                                                    Size size, int rows)
+// Calls `after_tile(tile)` in all threads. While there is a block for each tile, this counts on blocks starting in
+// order, as stock's scan does. Beyond that they draw tickets, so that none waits for a block that has yet to start.
+template <int MostRows, bool MayDraw, class Job, class AfterTile>
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, int rows, int tiles, int count,
+                                               AfterTile after_tile)
 {
+  const tile_values<typename Job::sum> published{scratch, tiles};
+  const bool draws = MayDraw && tiles > static_cast<int>(gridDim.x);
+  unsigned ticket  = 0; // The first thread's.
+  const auto draw  = [&] { ticket = draws && threadIdx.x == 0 ? atomicAdd(&scratch->tickets, 1U) : 0; };
+  draw();
+  do
+  {
+    int tile = static_cast<int>(blockIdx.x);
+    if (draws)
+    {
+      __shared__ int drawn;
+      if (threadIdx.x == 0)
+      {
+        drawn = static_cast<int>(ticket);
+      }
+      __syncthreads();
+      tile = drawn;
+    }
+    if (tile >= tiles)
+    {
+      return;
+    }
+    one_launch::scan_tile<MostRows>(published, job, tile, rows, count, draw);
+    after_tile(tile);
+  } while (draws);
+}
+
+// `exact_rows` spares an exact size the division.
+template <class Job, class Size>
+_CCCL_VISIBILITY_HIDDEN __global__
+__launch_bounds__(scan_threads, least_resident_blocks<Job, Size>) void scan_kernel(scratch_halves scratch, Job job,
+                                                                                   Size size, int exact_rows)
+{
+  constexpr int most_rows = scan_tiling<Job, Size>::most_rows;
   wait_for_previous_kernel();
   const int count      = size.get();
+  const int rows       = Size::is_exact ? exact_rows : scan_rows<Job, Size>(count);
   const int tile_items = rows * scan_threads;
-  const int block      = static_cast<int>(blockIdx.x);
-  if (block * tile_items < count)
-  {
-    one_launch::scan_tile(scratch.zeroed, job, block, rows, count);
+  const int tiles =
+    Size::is_exact ? static_cast<int>(gridDim.x) / (Job::has_second_step ? 2 : 1) : ceil_div(count, tile_items);
+  one_launch::scan_tiles<most_rows, !Size::is_exact>(scratch.zeroed, job, rows, tiles, count, [&](int /*tile*/) {
     if constexpr (Job::has_second_step)
     {
       report_progress(*scratch.zeroed);
     }
-  }
-  else if constexpr (Job::has_second_step)
+  });
+  if constexpr (Job::has_second_step)
   {
-    const int tiles = divide_up(count, tile_items);
-    while (threadIdx.x == 0 && load_acquire(&scratch.zeroed->progress) != static_cast<unsigned>(tiles))
+    static_assert(Size::is_exact, "A second step has blocks of its own, which start after those that they wait for.");
+    if (const int tile = static_cast<int>(blockIdx.x) - tiles; tile >= 0)
     {
+      while (threadIdx.x == 0 && load_acquire(&scratch.zeroed->progress) != static_cast<unsigned>(tiles))
+      {
+      }
+      __syncthreads();
+      job.template second_step<most_rows>((tile * tile_items) + static_cast<int>(threadIdx.x), scan_threads,
+                                          lesser(count, (tile + 1) * tile_items), count);
     }
-    __syncthreads();
-    const int first = ((block - tiles) * tile_items) + static_cast<int>(threadIdx.x);
-    job.template second_step<most_scan_rows<Job>>(first, scan_threads,
-                                                  clamped(count, 0, (block - tiles + 1) * tile_items), count);
   }
   scratch.zero_for_next_kernel();
 }
 
 // The lead over stock's kernels shrinks with the size. These bounds stop short of where it ends.
 template <class Job>
-[[nodiscard]] bool scan_covers(int bound)
+[[nodiscard]] bool scan_covers(int count)
 {
   constexpr int for_each_multiprocessor = sizeof(typename Job::item) <= 8 && sizeof(typename Job::sum) <= 4 ? 4 : 2;
-  const int tiles                       = divide_up(bound, scan_threads * scan_rows<Job>(bound));
-  return tiles <= scan_usual_tiles
-         || (tiles <= 2 * scan_threads && tiles <= for_each_multiprocessor * launcher::multiprocessors());
+  const int tiles                       = ceil_div(count, scan_threads * scan_rows<Job, host_size>(count));
+  return tiles <= scan_usual_tiles || tiles <= for_each_multiprocessor * multiprocessors();
 }
 
-// For a size that it covers. If false, nothing has been done.
-template <class Job, class Size>
-[[nodiscard]] bool scan(launcher& on, const Job& job, const Size& size)
+template <class Launcher, class Job, class Size>
+[[nodiscard]] auto scan(Launcher& on, const Job& job, const Size& size)
 {
-  const int rows   = scan_rows<Job>(size.bound());
-  const int tiles  = divide_up(size.bound(), scan_threads * rows);
-  const int blocks = Job::has_second_step ? 2 * tiles : tiles;
-  const int words  = blocks > 1 ? tiles * tile_values<typename Job::sum>::words : 0;
+  const int rows = scan_rows<Job, Size>(size.bound());
+  const int tiles =
+    Size::is_exact ? ceil_div(size.bound(), scan_threads * rows) : scan_tiling<Job, Size>::most_tiles(size.bound());
+  const int blocks =
+    Size::is_exact ? tiles * (Job::has_second_step ? 2 : 1) : blocks_for(tiles, scan_blocks_per_multiprocessor);
+  const int words = blocks > 1 ? tile_values<typename Job::sum>::words_for(tiles) : 0;
   return on.launch(scan_kernel<Job, Size>, {blocks, scan_threads, words, Job::has_no_read_only_loads}, job, size, rows);
 }
 

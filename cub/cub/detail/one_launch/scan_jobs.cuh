@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cub/config.cuh>
+#include <cub/detail/one_launch/operands.cuh>
 #include <cub/util_type.cuh>
 
 #include <cuda/std/__functional/operations.h>
@@ -57,7 +58,7 @@ struct plain_scan
     {
       if (index == 0)
       {
-        sum start = init;
+        sum start = one_launch::value_in(init);
         return combine(start, loaded);
       }
     }
@@ -77,7 +78,7 @@ struct plain_scan
   {
     if constexpr (Exclusive)
     {
-      sum scanned = index != 0 ? before() : init;
+      sum scanned = index != 0 ? before() : one_launch::value_in(init);
       out[index]  = scanned;
     }
     else
@@ -93,16 +94,16 @@ template <class Value>
 struct runs
 {
   Value last; // Its last run's values, combined.
-  int marks; // Twice the number of runs that end in it, plus 1 if its last item ends one.
+  unsigned marks; // Twice the number of runs that end in it, plus 1 if its last item ends one.
 
   [[nodiscard]] _CCCL_DEVICE int ended() const
   {
-    return marks / 2;
+    return static_cast<int>(marks / 2);
   }
 
   [[nodiscard]] _CCCL_DEVICE bool is_closed() const
   {
-    return (marks & 1) != 0;
+    return (marks & 1U) != 0;
   }
 };
 
@@ -141,13 +142,13 @@ struct by_key
 
   _CCCL_DEVICE sum term(int index, int count, item& loaded)
   {
-    return {loaded.value, index + 1 < count && equal(loaded.own, loaded.next) ? 0 : 3};
+    return {loaded.value, index + 1 < count && equal(loaded.own, loaded.next) ? 0U : 3U};
   }
 
   _CCCL_DEVICE sum combine(sum& earlier, sum& later)
   {
     sum both = later;
-    both.marks += earlier.marks & ~1;
+    both.marks += earlier.marks & ~1U;
     if (!earlier.is_closed() && later.ended() == (later.is_closed() ? 1 : 0))
     {
       both.last = op(earlier.last, later.last);
@@ -180,10 +181,11 @@ struct scan_by_key : ByKey
     }
     else
     {
-      Init scanned = init;
-      if (sum earlier = index != 0 ? before() : sum{init, 3}; !earlier.is_closed())
+      auto start   = one_launch::value_in(init);
+      auto scanned = start;
+      if (sum earlier = index != 0 ? before() : sum{start, 3}; !earlier.is_closed())
       {
-        scanned = this->op(init, earlier.last);
+        scanned = this->op(start, earlier.last);
       }
       out[index] = scanned;
     }
@@ -191,7 +193,7 @@ struct scan_by_key : ByKey
 };
 
 // Writes the last key of each run, as stock does.
-template <class ByKey, class KeysOut, class ValuesOut>
+template <class ByKey, class KeysOut, class ValuesOut, class Total = write_to<int>>
 struct reduce_by_key : ByKey
 {
   using typename ByKey::item;
@@ -201,7 +203,7 @@ struct reduce_by_key : ByKey
 
   KeysOut keys_out;
   ValuesOut values_out;
-  int* total;
+  Total total;
   bool may_overwrite_other_tiles;
 
   template <class Before, class Through>
@@ -210,12 +212,12 @@ struct reduce_by_key : ByKey
     sum scanned = through();
     if (scanned.is_closed())
     {
-      keys_out[scanned.ended() - 1]   = loaded.own;
-      values_out[scanned.ended() - 1] = scanned.last;
+      one_launch::put_at(keys_out, scanned.ended() - 1, loaded.own);
+      one_launch::put_at(values_out, scanned.ended() - 1, scanned.last);
     }
     if (index == count - 1)
     {
-      *total = scanned.ended();
+      total(scanned.ended(), count);
     }
   }
 };

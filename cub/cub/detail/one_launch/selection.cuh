@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cub/config.cuh>
+#include <cub/detail/one_launch/operands.cuh>
 #include <cub/util_type.cuh>
 
 #include <cuda/std/__functional/invoke.h>
@@ -102,7 +103,7 @@ struct write_kept : needs_no_extra
   {
     if (kept)
     {
-      *(out + place) = value;
+      one_launch::put(out, place, value);
     }
   }
 };
@@ -118,8 +119,8 @@ struct write_kept_pairs : needs_column<Values>
   {
     if (kept)
     {
-      keys_out[place]   = key;
-      values_out[place] = value;
+      one_launch::put_at(keys_out, place, key);
+      one_launch::put_at(values_out, place, value);
     }
   }
 };
@@ -135,16 +136,16 @@ struct write_apart : needs_no_extra
   {
     if (kept)
     {
-      kept_out[place] = value;
+      one_launch::put_at(kept_out, place, value);
     }
     else
     {
-      rejected_out[place] = value;
+      one_launch::put_at(rejected_out, place, value);
     }
   }
 };
 
-template <class In, class Test, class Sink>
+template <class In, class Test, class Sink, class Total = write_to<int>>
 struct selection
 {
   using sum = int;
@@ -163,7 +164,7 @@ struct selection
   In in;
   Test test;
   Sink sink;
-  int* total;
+  Total total;
   bool may_overwrite_other_tiles;
 
   _CCCL_DEVICE void load(int index, int /*count*/, item& loaded)
@@ -191,7 +192,7 @@ struct selection
     sink.write(loaded.kept, loaded.kept ? kept - 1 : index - kept, loaded.value, loaded.for_sink);
     if (index == count - 1)
     {
-      *total = kept;
+      total(kept, count);
     }
   }
 };
@@ -209,7 +210,7 @@ struct partition_in_place : selection<In, Test, write_apart<it_value_t<In>*, it_
   template <int Rows>
   _CCCL_DEVICE void second_step(int first, int stride, int end, int count)
   {
-    const int kept = *this->total;
+    const int kept = *this->total.at;
     if (first == 0)
     {
       *result = kept;

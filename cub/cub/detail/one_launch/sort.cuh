@@ -3,8 +3,7 @@
 // A stable radix sort in one launch.
 //
 // Its first step counts all digits. A step follows for each digit in which keys differ, and a copy if their number is
-// odd. Blocks draw tickets, each for one tile of one step, and wait only for lower tickets, whose holders are running.
-// So any number of resident blocks gets it done, which a barrier across the grid could not promise.
+// odd. Each has a ticket for each tile.
 
 #pragma once
 
@@ -17,88 +16,66 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
+inline constexpr int sort_blocks_per_multiprocessor = 2;
+
 // The lead over stock's kernels shrinks with the size. This bound stops short of where it ends.
 inline constexpr int sort_tiles_per_multiprocessor = 2;
 
-// Tiles grow rather than pass this number. Smaller ones are sorted sooner, but each must hear from all before it.
-inline constexpr int sort_usual_tiles = 64;
-
-template <class Job>
-[[nodiscard]] _CCCL_HOST_DEVICE constexpr int sort_rows(int count)
+// Meaningful once the first step has ended.
+[[nodiscard]] _CCCL_DEVICE inline int last_sort_step(unsigned progress)
 {
-  return clamped(divide_up(count, sort_usual_tiles * sort_threads), 1, Job::most_rows);
+  return round_up(__popc(progress >> passes_shift), 2);
 }
 
-// No fewer than any size up to the bound has.
-template <class Job>
-[[nodiscard]] constexpr int most_sort_tiles(int bound)
-{
-  const int fewest = divide_up(bound, Job::most_rows * sort_threads);
-  return fewest > sort_usual_tiles ? fewest : clamped(divide_up(bound, sort_threads), 1, sort_usual_tiles);
-}
-
-// Gives the passes that the sort needs, once the step may begin or is known not to exist.
-_CCCL_DEVICE inline unsigned await_step(const scratch_layout& scratch, int step, int tiles, unsigned& progress)
-{
-  for (;; progress = load_acquire(&scratch.progress))
-  {
-    const unsigned passes = progress >> passes_shift;
-    const int done        = static_cast<int>(progress % (1U << passes_shift));
-    if (done >= step * tiles || (done >= tiles && step > (__popc(passes) + 1) / 2 * 2))
-    {
-      return passes;
-    }
-  }
-}
-
-template <class Key, class Value, class Size>
+template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
-__launch_bounds__(sort_threads, 2) void sort_kernel(scratch_halves halves, sort_job<Key, Value> job, Size size)
+__launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
+                                                                                 Size size)
 {
-  using sorter = tile_sorter<Key, Value>;
-  __shared__ Uninitialized<typename sorter::shared_memory> storage;
-  __shared__ int shared_ticket;
-  __shared__ unsigned shared_passes;
-  typename sorter::shared_memory& shared = storage.Alias();
-  scratch_layout& scratch                = *halves.zeroed;
+  __shared__ Uninitialized<typename tile_sorter<Job>::shared_memory> storage;
+  auto& shared            = storage.Alias();
+  scratch_layout& scratch = *halves.zeroed;
 
-  // These two are the first thread's.
-  unsigned ticket   = threadIdx.x == 0 ? atomicAdd(&scratch.tickets, 1U) : 0;
-  unsigned progress = 0;
-  halves.zero_for_next_kernel();
   const int count      = size.get();
-  const int rows       = sort_rows<sort_job<Key, Value>>(count);
+  const int rows       = Job::tiles::rows(count);
   const int tile_items = rows * sort_threads;
-  const int tiles      = divide_up(count, tile_items);
+  const int tiles      = ceil_div(count, tile_items);
+  if (!Size::is_exact && static_cast<int>(blockIdx.x) >= tiles)
+  {
+    halves.zero_for_next_kernel();
+    return;
+  }
+  step_tickets tickets{scratch};
+  halves.zero_for_next_kernel();
   for (;;)
   {
     for (unsigned counter = threadIdx.x; counter < sort_warps * digit_pairs; counter += sort_threads)
     {
       shared.counters[counter] = 0;
     }
-    if (threadIdx.x == 0)
-    {
-      shared_ticket = static_cast<int>(ticket);
-      shared_passes = await_step(scratch, static_cast<int>(ticket) / tiles, tiles, progress);
-    }
-    __syncthreads();
-    const int step      = shared_ticket / tiles;
-    const int tile      = shared_ticket % tiles;
-    unsigned passes     = shared_passes;
-    const int scatters  = __popc(passes);
-    const int last_step = (scatters + 1) / 2 * 2;
+    const step_tickets::turn turn = tickets.begin([&](step_tickets::turn next) {
+      const int step = next.ticket / tiles;
+      const int done = static_cast<int>(next.progress % (1U << passes_shift));
+      return done >= step * tiles || (done >= tiles && step > last_sort_step(next.progress));
+    });
+
+    const int step      = turn.ticket / tiles;
+    const int tile      = turn.ticket % tiles;
+    const int last_step = last_sort_step(turn.progress);
     if (step > last_step)
     {
       return;
     }
 
     const int first = tile * tile_items;
-    const sorter work{shared, scratch, job, {tile, tiles, first, clamped(count - first, 0, tile_items), rows}};
+    const tile_sorter<Job> work{
+      shared, scratch, tickets, job, {tile, tiles, first, lesser(count - first, tile_items), rows}};
+    unsigned passes = turn.progress >> passes_shift;
     if (step == 0)
     {
       work.count_digits();
     }
-    else if (step <= scatters)
+    else if (step <= __popc(passes))
     {
       for (int earlier = 1; earlier < step; ++earlier)
       {
@@ -110,46 +87,40 @@ __launch_bounds__(sort_threads, 2) void sort_kernel(scratch_halves halves, sort_
     {
       work.copy_back();
     }
-
-    ticket = threadIdx.x == 0 ? atomicAdd(&scratch.tickets, 1U) : 0;
-    if (step == 0 || step < last_step)
-    {
-      report_progress(scratch);
-    }
-    else
-    {
-      __syncthreads();
-    }
+    tickets.finish((step + 1) * tiles, step == 0 || step < last_step);
   }
 }
 
 // The temporary storage of one sort.
-template <class Key, class Value>
+template <class Key, class Value, class Size = host_size>
 class sort_plan
 {
-  using job_type = sort_job<Key, Value>;
+  // More rows serve large sizes, and compile slowly.
+  using job_type = sort_job<Key, Value, Size::is_exact ? 8 : 16>;
 
 public:
   explicit sort_plan(int bound)
-      : tiles_(most_sort_tiles<job_type>(bound))
-      , key_bytes_(padded(sizeof(Key), bound))
-      , value_bytes_(job_type::has_values ? padded(sizeof(Value), bound) : 0)
+      : tiles_(job_type::tiles::most_tiles(bound))
+      , key_bytes_(padded_bytes<Key>(bound))
+      , value_bytes_(job_type::has_values ? padded_bytes<Value>(bound) : 0)
+      , count_bytes_(padded_bytes<unsigned>(job_type::passes * tiles_ * digit_pairs))
   {}
 
-  [[nodiscard]] static bool covers(int bound)
+  [[nodiscard]] static bool covers(int count)
   {
-    const int tiles = most_sort_tiles<job_type>(bound);
-    return tiles <= sort_usual_tiles || tiles <= sort_tiles_per_multiprocessor * launcher::multiprocessors();
+    const int tiles = job_type::tiles::most_tiles(count);
+    return tiles <= sort_usual_tiles || tiles <= sort_tiles_per_multiprocessor * multiprocessors();
   }
 
   [[nodiscard]] std::size_t bytes() const
   {
-    return key_bytes_ + value_bytes_ + padded(sizeof(unsigned), job_type::passes * tiles_ * digit_pairs);
+    return key_bytes_ + value_bytes_ + count_bytes_
+           + padded_bytes<unsigned>(job_type::passes * (tiles_ / sort_group) * digits);
   }
 
-  // `storage` is aligned to 256 bytes. If false, nothing has been done.
-  template <class Size>
-  [[nodiscard]] bool sort(launcher& on, void* storage, Key* keys, Value* values, const Size& size,
+  // `storage` is aligned to 256 bytes.
+  template <class Launcher>
+  [[nodiscard]] auto sort(Launcher& on, void* storage, Key* keys, Value* values, const Size& size,
                           bool descending) const
   {
     char* const base = static_cast<char*>(storage);
@@ -158,20 +129,20 @@ public:
                        reinterpret_cast<Key*>(base),
                        reinterpret_cast<Value*>(base + key_bytes_),
                        reinterpret_cast<unsigned*>(base + key_bytes_ + value_bytes_),
+                       reinterpret_cast<unsigned*>(base + key_bytes_ + value_bytes_ + count_bytes_),
                        descending};
-    const int blocks = divide_up(size.bound(), sort_rows<job_type>(size.bound()) * sort_threads);
-    return on.launch(sort_kernel<Key, Value, Size>, {blocks, sort_threads, job_type::passes * digit_pairs}, job, size);
+    const int tiles =
+      Size::is_exact ? ceil_div(size.bound(), job_type::tiles::rows(size.bound()) * sort_threads) : tiles_;
+    return on.launch(sort_kernel<job_type, Size>,
+                     {blocks_for(tiles, sort_blocks_per_multiprocessor), sort_threads, job_type::passes * digit_pairs},
+                     job, size);
   }
 
 private:
-  static std::size_t padded(std::size_t each, int count)
-  {
-    return ((each * static_cast<std::size_t>(count)) + 255) / 256 * 256;
-  }
-
   int tiles_;
   std::size_t key_bytes_;
   std::size_t value_bytes_;
+  std::size_t count_bytes_;
 };
 
 } // namespace detail::one_launch

@@ -6,7 +6,7 @@
 
 #include <cub/block/block_scan.cuh>
 #include <cub/config.cuh>
-#include <cub/detail/one_launch/between_blocks.cuh>
+#include <cub/detail/one_launch/steps.cuh>
 #include <cub/util_ptx.cuh>
 #include <cub/util_type.cuh>
 
@@ -20,25 +20,35 @@ namespace detail::one_launch
 inline constexpr int sort_threads = 512;
 inline constexpr int sort_warps   = sort_threads / warp_lanes;
 
+inline constexpr int sort_usual_tiles = 64;
+
+// A tile waits for those before it in its group. The last of a group tells the next where each digit's keys go on.
+inline constexpr int sort_group = 128;
+
 // A digit is a byte. Its counts within a tile fit 15 bits, so they go in pairs, two to a word.
 inline constexpr int digits      = 256;
 inline constexpr int digit_pairs = digits / 2;
 
 // `Value` is NullType if there are only keys.
-template <class Key, class Value>
+template <class Key, class Value, int MostRows>
 struct sort_job
 {
+  using key   = Key;
+  using value = Value;
+
   static constexpr bool has_values = !::cuda::std::is_same_v<Value, NullType>;
   static constexpr int passes      = sizeof(Key);
 
-  // A warp takes up to this many rows of 32 items: as many as shared memory holds.
-  static constexpr int most_rows = clamped(72 / (sizeof(Key) + (has_values ? sizeof(Value) : 0)), 1, 8);
+  // A tile has no more rows than shared memory holds.
+  using tiles =
+    tiling<sort_threads, clamped(72 / (sizeof(Key) + (has_values ? sizeof(Value) : 0)), 1, MostRows), sort_usual_tiles>;
 
   Key* keys;
   Value* values;
   Key* other_keys;
   Value* other_values;
   unsigned* tile_counts; // For each pass and tile, a row of `digit_pairs`.
+  unsigned* group_starts; // For each pass and each group but the first, a row of `digits`.
   bool descending;
 
   // Bits that are in the order of the sort. Both zeroes get the same, and NaNs lie beyond the infinity of their sign.
@@ -77,14 +87,16 @@ struct tile_place
 // The top byte of the scratch's `progress` has a bit for each pass in whose digit some keys differ.
 inline constexpr unsigned passes_shift = 24;
 
-template <class Key, class Value>
+// Each step draws the next ticket.
+template <class Job>
 class tile_sorter
 {
-  using job_type   = sort_job<Key, Value>;
+  using Key        = typename Job::key;
+  using Value      = typename Job::value;
   using digit_scan = BlockScan<unsigned long long, sort_threads, BLOCK_SCAN_WARP_SCANS>;
 
-  static constexpr int most_rows     = job_type::most_rows;
-  static constexpr unsigned is_known = 1U << 31U; // Of a pair in `tile_counts`.
+  static constexpr int most_rows     = Job::tiles::most_rows;
+  static constexpr unsigned is_known = 1U << 31U; // Of a word in `tile_counts` or `group_starts`.
 
 public:
   struct shared_memory
@@ -92,14 +104,16 @@ public:
     unsigned counters[sort_warps * digit_pairs]; // For each warp and pair of digits, or for each pass and digit.
     int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
     Key keys[most_rows * sort_threads];
-    Value values[job_type::has_values ? most_rows * sort_threads : 1];
+    Value values[Job::has_values ? most_rows * sort_threads : 1];
     digit_scan::TempStorage scan;
   };
 
   // The counters must be zero, with a barrier since.
-  _CCCL_DEVICE tile_sorter(shared_memory& shared, scratch_layout& scratch, const job_type& job, tile_place place)
+  _CCCL_DEVICE tile_sorter(shared_memory& shared, scratch_layout& scratch, step_tickets& tickets, const Job& job,
+                           tile_place place)
       : shared_(shared)
       , scratch_(scratch)
+      , tickets_(tickets)
       , job_(job)
       , place_(place)
   {}
@@ -112,13 +126,14 @@ public:
     load(job_.keys, keys);
     for_each_row([&](int row, int /*index*/) {
 #pragma unroll
-      for (int pass = 0; pass < job_type::passes; ++pass)
+      for (int pass = 0; pass < Job::passes; ++pass)
       {
         atomicAdd(&shared_.counters[(pass * digits) + job_.digit_of(keys[row], pass)], 1U);
       }
     });
     __syncthreads();
-    for (int counter = thread(); counter < job_type::passes * digits; counter += sort_threads)
+    tickets_.draw_next();
+    for (int counter = thread(); counter < Job::passes * digits; counter += sort_threads)
     {
       const int pass       = counter / digits;
       const unsigned found = shared_.counters[counter];
@@ -134,6 +149,10 @@ public:
       {
         counts_of(pass, place_.tile)[counter % digits] = 0;
       }
+      if (closes_group())
+      {
+        starts_after(pass, place_.tile)[counter % digits] = 0;
+      }
     }
   }
 
@@ -144,10 +163,11 @@ public:
     Value values[most_rows];
     load(from_other ? job_.other_keys : job_.keys, keys);
     load(from_other ? job_.other_values : job_.values, values);
-    const uint2 totals =
-      thread() < digit_pairs ? reinterpret_cast<const uint2*>(histogram() + (pass * digits))[thread()] : uint2{0, 0};
+    const uint2 totals = thread() < digit_pairs && place_.tile < sort_group
+                           ? reinterpret_cast<const uint2*>(histogram() + (pass * digits))[thread()]
+                           : uint2{0, 0};
 
-    int ranks[most_rows];
+    int ranks[most_rows] = {};
     rank_in_warp(keys, pass, ranks);
     __syncthreads();
     place_digits(pass, totals);
@@ -156,19 +176,25 @@ public:
       const int digit      = job_.digit_of(keys[row], pass);
       const int sorted     = half_for(digit, *warp_counter(digit)) + ranks[row];
       shared_.keys[sorted] = keys[row];
-      if constexpr (job_type::has_values)
+      if constexpr (Job::has_values)
       {
         shared_.values[sorted] = values[row];
       }
     });
     add_earlier_tiles(pass);
+    add_earlier_groups(pass);
     __syncthreads();
+    tickets_.draw_next();
+    if (closes_group())
+    {
+      publish_starts(pass);
+    }
     for_each_row([&](int /*row*/, int sorted) {
       const Key key = shared_.keys[sorted];
       const int to  = shared_.offsets[offset_slot(job_.digit_of(key, pass))] + sorted;
 
       (from_other ? job_.keys : job_.other_keys)[to] = key;
-      if constexpr (job_type::has_values)
+      if constexpr (Job::has_values)
       {
         (from_other ? job_.values : job_.other_values)[to] = shared_.values[sorted];
       }
@@ -182,9 +208,10 @@ public:
     Value values[most_rows];
     load(job_.other_keys, keys);
     load(job_.other_values, values);
+    tickets_.draw_next();
     for_each_row([&](int row, int index) {
       job_.keys[place_.first + index] = keys[row];
-      if constexpr (job_type::has_values)
+      if constexpr (Job::has_values)
       {
         job_.values[place_.first + index] = values[row];
       }
@@ -193,14 +220,14 @@ public:
 
 private:
   // clang-format off
-  _CCCL_DEVICE static int thread() { return static_cast<int>(threadIdx.x); }
-  _CCCL_DEVICE static int warp() { return thread() / warp_lanes; }
-  _CCCL_DEVICE static int lane() { return thread() % warp_lanes; }
+  _CCCL_DEVICE int thread() const { return thread_; }
+  _CCCL_DEVICE int warp() const { return thread() / warp_lanes; }
+  _CCCL_DEVICE int lane() const { return thread() % warp_lanes; }
   // clang-format on
 
   _CCCL_DEVICE static int half_for(int digit, unsigned pair)
   {
-    return static_cast<int>((pair >> (16 * (digit % 2))) & 0x7FFFU);
+    return static_cast<int>((pair >> (16 * (digit % 2))) & 0xFFFFU);
   }
 
   // A lane adds to eight neighbouring digits, and this puts the lanes in different banks.
@@ -217,6 +244,17 @@ private:
   _CCCL_DEVICE unsigned* counts_of(int pass, int tile) const
   {
     return job_.tile_counts + (((pass * place_.tiles) + tile) * digit_pairs);
+  }
+
+  _CCCL_DEVICE bool closes_group() const
+  {
+    return (place_.tile + 1) % sort_group == 0;
+  }
+
+  // `tile` is the last of its group.
+  _CCCL_DEVICE unsigned* starts_after(int pass, int tile) const
+  {
+    return job_.group_starts + (((pass * (place_.tiles / sort_group)) + (tile / sort_group)) * digits);
   }
 
   _CCCL_DEVICE unsigned* warp_counter(int digit) const
@@ -248,6 +286,7 @@ private:
   {
     if constexpr (!::cuda::std::is_same_v<T, NullType>)
     {
+      one_launch::start_afresh(to);
       for_each_row([&](int row, int index) { to[row] = from[place_.first + index]; });
     }
   }
@@ -279,7 +318,7 @@ private:
   }
 
   // Publishes the tile's counts. Each counter becomes the place in the sorted tile where that warp's keys with that
-  // digit begin. `totals` are the whole input's counts of the thread's pair of digits.
+  // digit begin. `totals` are the whole input's counts of the thread's pair of digits, or 0 after the first group.
   _CCCL_DEVICE _CCCL_FORCEINLINE void place_digits(int pass, uint2 totals) const
   {
     const bool has_pair = thread() < digit_pairs;
@@ -317,11 +356,12 @@ private:
     }
   }
 
-  // Adds the counts of all earlier tiles to the offsets. A warp reads a tile's in one load, and several tiles' at once.
+  // Adds the counts of the group's earlier tiles to the offsets. A warp reads a tile's in one load, and several tiles'
+  // at once. Their flags, four of them, sum to nothing.
   _CCCL_DEVICE _CCCL_FORCEINLINE void add_earlier_tiles(int pass) const
   {
     constexpr int batch = 4;
-    for (int first = warp(); first < place_.tile; first += batch * sort_warps)
+    for (int first = (place_.tile / sort_group * sort_group) + warp(); first < place_.tile; first += batch * sort_warps)
     {
       unsigned pairs[4];
       for (unsigned known = 0; known == 0;)
@@ -354,10 +394,36 @@ private:
     }
   }
 
+  _CCCL_DEVICE void add_earlier_groups(int pass) const
+  {
+    if (place_.tile >= sort_group && thread() < digits)
+    {
+      unsigned start = 0;
+      while ((start & is_known) == 0)
+      {
+        start = load_relaxed(starts_after(pass, place_.tile - sort_group) + thread());
+      }
+      atomicAdd(&shared_.offsets[offset_slot(thread())], static_cast<int>(start - is_known));
+    }
+  }
+
+  // A digit's keys end in the sorted tile where the first warp's with the next digit begin.
+  _CCCL_DEVICE void publish_starts(int pass) const
+  {
+    if (const int next = thread() + 1; next <= digits)
+    {
+      const int end = next < digits ? half_for(next, shared_.counters[next / 2]) : place_.items;
+      static_cast<volatile unsigned*>(starts_after(pass, place_.tile))[thread()] =
+        static_cast<unsigned>(shared_.offsets[offset_slot(thread())] + end) | is_known;
+    }
+  }
+
   shared_memory& shared_;
   scratch_layout& scratch_;
-  const job_type& job_;
+  step_tickets& tickets_;
+  const Job& job_;
   tile_place place_;
+  int thread_ = fresh_thread_index();
 };
 
 } // namespace detail::one_launch

@@ -183,7 +183,7 @@ public:
       {
         found = look_at(*at, stream_id, nullptr, busy_left);
       }
-      next  = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
+      next = found.victim != nullptr && at->idle_bytes() != 0 ? at : after(*at);
       eviction_hand_.store(next, std::memory_order_release);
     }
     return found;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Tells whether a kernel may be launched to overlap the one before it.
-//
-// CUB's kernels then wait for that one themselves, but the instruction is only in code built for sm_90 or later. Older
-// PTX, which is nvcc's default, runs on such a GPU without it.
+// Keeps CUB's kernels from overlapping the one before them where they could not wait for it.
 
 #pragma once
 
@@ -12,24 +9,17 @@
 #include <cuda/__cccl_async/config.h>
 
 #if CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
-#  include <cub/util_device.cuh>
+#  include <cub/detail/grid_wait.cuh>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::detail
 {
 
-inline constexpr int first_with_grid_wait = 900;
-
-template <int... Architectures>
-inline constexpr bool all_have_grid_wait = ((Architectures >= first_with_grid_wait) && ...);
-
 // The arguments only let the launcher find this function, which comes after it.
 template <class Launcher, class Kernel>
 [[nodiscard]] bool can_wait_for_predecessor(const Launcher& /*launcher*/, Kernel /*kernel*/)
 {
-  int built_for = 0;
-  return all_have_grid_wait<CCCL_ASYNC_DETAIL_ARCHITECTURES>
-         || (cub::PtxVersion(built_for) == cudaSuccess && built_for >= first_with_grid_wait);
+  return cub::detail::kernels_have_grid_wait();
 }
 
 } // namespace cuda_cub::detail

@@ -12,8 +12,6 @@
 #  include <thrust/system/cuda/detail/one_launch/call.h>
 #  include <thrust/system/cuda/detail/one_launch/searches.h>
 
-#  include <cub/detail/one_launch/reduce.cuh>
-
 #  include <cuda/std/__functional/invoke.h>
 
 THRUST_NAMESPACE_BEGIN
@@ -29,10 +27,10 @@ template <class Found, class Derived, class Count, class Look, class Choose>
   if constexpr (can_pass<Look, Choose>)
   {
     using indices = thrust::counting_iterator<int>;
-    using job     = kernels::reduction<Found, indices, Look, Choose, nothing, Found>;
+    using job     = kernels::reduction<Found, indices, Look, Choose, nothing, kernels::write_to<Found>>;
     call<Derived> one{policy, count, kernels::reduce_covers<job, false>};
     return one.fetch(found, failure, [&](Found* result) {
-      return kernels::reduce(one.launcher(), job{indices{0}, look, choose, {}, result}, one.size());
+      return kernels::reduce(one.launcher(), job{indices{0}, look, choose, {}, {result}}, one.size());
     });
   }
   return false;
@@ -50,10 +48,10 @@ struct reduce
     using sum  = ::cuda::std::__accumulator_t<Op, term, T>;
     if constexpr (can_hold<sum, T> && can_pass<In, Transform, Op>)
     {
-      using job = kernels::reduction<sum, In, Transform, Op, T, T>;
+      using job = kernels::reduction<sum, In, Transform, Op, T, kernels::write_to<T>>;
       call<Derived> one{policy, count, kernels::reduce_covers<job, !is_exact<sum>>};
       const bool is_done = one.fetch(init, "reduce failed to synchronize", [&](T* result) {
-        return kernels::reduce(one.launcher(), job{in, transform, op, init, result}, one.size());
+        return kernels::reduce(one.launcher(), job{in, transform, op, init, {result}}, one.size());
       });
       return is_done ? answer{0} : declined;
     }
@@ -72,10 +70,10 @@ struct find_if
   template <class Derived, class In, class Count, class Predicate>
   static auto run(execution_policy<Derived>& policy, In in, Count count, Predicate predicate)
   {
-    const index_if<raw<In>, Predicate> look{one_launch::to_raw(in), predicate, static_cast<int>(count)};
+    const index_if<raw<In>, Predicate> look{one_launch::to_raw(in), predicate};
     int found = 0;
-    return one_launch::search(policy, count, look, lower_index{}, found, "find_if failed to synchronize")
-             ? answer{found}
+    return one_launch::search(policy, count, look, kernels::first_found{}, found, "find_if failed to synchronize")
+             ? kernels::lesser<answer>(found, count)
              : declined;
   }
 };

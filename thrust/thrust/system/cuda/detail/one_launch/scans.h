@@ -111,15 +111,15 @@ struct reduce_by_key
         kernels::reduce_by_key<kernels::by_key<sum, raw<Keys>, raw<Values>, Equal, Op>, raw<KeysOut>, raw<ValuesOut>>;
       call<Derived> one{policy, count, kernels::scan_covers<job>};
       return one.fetch_count("reduce_by_key: failed to synchronize", [&](auto* total) {
-        const auto overwrites = [&](const auto& in) {
-          return one_launch::may_overlap(in, keys_out, one.size().count)
-                 || one_launch::may_overlap(in, values_out, one.size().count);
+        const auto overwrites = [&, items = one.size().count](const auto& in) {
+          return one_launch::may_overlap(in, items, keys_out, items)
+                 || one_launch::may_overlap(in, items, values_out, items);
         };
         return kernels::scan(one.launcher(),
                              job{{one_launch::to_raw(keys), one_launch::to_raw(values), equal, op},
                                  one_launch::to_raw(keys_out),
                                  one_launch::to_raw(values_out),
-                                 total,
+                                 {total},
                                  overwrites(keys) || overwrites(values)},
                              one.size());
       });

@@ -6,7 +6,9 @@
 
 #include <thrust/detail/config.h>
 #include <thrust/detail/raw_reference_cast.h>
-#include <thrust/system/cuda/detail/one_launch/call.h>
+#include <thrust/system/cuda/detail/one_launch/arguments.h>
+
+#include <cub/detail/one_launch/reduce.cuh>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
@@ -17,7 +19,6 @@ struct index_if
 {
   In in;
   Predicate predicate;
-  int otherwise;
 
   _CCCL_DEVICE int operator()(int index)
   {
@@ -28,15 +29,7 @@ struct index_if
 #else
     value_of<In> value = *(in + index);
 #endif
-    return predicate(value) ? index : otherwise;
-  }
-};
-
-struct lower_index
-{
-  _CCCL_DEVICE int operator()(int one, int other) const
-  {
-    return one < other ? one : other;
+    return predicate(value) ? index : kernels::first_found::none;
   }
 };
 

@@ -22,9 +22,6 @@ namespace cuda_cub::one_launch
 
 inline constexpr nothing* no_stencil = nullptr;
 
-template <class Extra>
-inline constexpr bool can_load = ::std::is_same_v<Extra, nothing> || can_hold<Extra>;
-
 template <class Stencil, class Predicate>
 kernels::satisfies<raw<Stencil>, Predicate> where(Stencil stencil, Predicate predicate, bool wanted = true)
 {
@@ -50,14 +47,14 @@ auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
                    [[maybe_unused]] const char* failure, [[maybe_unused]] const Outs&... outs)
 {
   using job = kernels::selection<raw<In>, Test, Sink>;
-  if constexpr (can_hold<value_of<In>> && can_load<typename Test::extra> && can_load<typename Sink::extra>
-                && can_pass<In, Test, Sink>)
+  if constexpr (can_hold<value_of<In>, typename Test::extra, typename Sink::extra> && can_pass<In, Test, Sink>)
   {
     call<Derived> one{policy, last - first, kernels::scan_covers<job>};
     return one.fetch_count(failure, [&](auto* total) {
-      const bool overwrites = !::std::is_same_v<typename Sink::extra, nothing>
-                              || (one_launch::may_overlap(first, outs, one.size().count) || ...);
-      return kernels::scan(one.launcher(), job{one_launch::to_raw(first), test, sink, total, overwrites}, one.size());
+      const int count = one.size().count;
+      const bool overwrites =
+        !::std::is_same_v<typename Sink::extra, nothing> || (one_launch::may_overlap(first, count, outs, count) || ...);
+      return kernels::scan(one.launcher(), job{one_launch::to_raw(first), test, sink, {total}, overwrites}, one.size());
     });
   }
   return answer{declined};
@@ -69,7 +66,7 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
 {
   using value = value_of<In>;
   using job   = kernels::partition_in_place<raw<In>, Test>;
-  if constexpr (can_hold<value> && can_load<typename Test::extra> && can_pass<In, Test>)
+  if constexpr (can_hold<value, typename Test::extra> && can_pass<In, Test>)
   {
     call<Derived> one{policy, last - first, kernels::scan_covers<job>};
     const int count = one.size().count;
@@ -82,7 +79,7 @@ auto run_partition([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
       return one.fetch_count("partition failed on 2nd step", [&](auto* result) {
         return kernels::scan(
           one.launcher(),
-          job{{one_launch::to_raw(first), test, {{}, values, values + count}, total, false}, is_stable, result},
+          job{{one_launch::to_raw(first), test, {{}, values, values + count}, {total}, false}, is_stable, result},
           one.size());
       });
     }

@@ -9,15 +9,11 @@
 
 #ifndef CCCL_ASYNC_STOCK_KERNELS
 #  include <thrust/detail/temporary_array.h>
-#  include <thrust/functional.h>
 #  include <thrust/system/cuda/detail/one_launch/call.h>
 
 #  include <cub/detail/one_launch/sort.cuh>
 
 #  include <cstdint>
-
-struct __half; // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::one_launch
@@ -31,19 +27,15 @@ struct sort
                   [[maybe_unused]] Item* items, [[maybe_unused]] Count count, HasItems /*has_items*/,
                   Compare /*compare*/)
   {
-    using value               = ::std::conditional_t<HasItems::value, Item, nothing>;
-    constexpr bool ascending  = is_one_of<Compare, ::cuda::std::less<Key>, ::cuda::std::less<>>;
-    constexpr bool descending = is_one_of<Compare, ::cuda::std::greater<Key>, ::cuda::std::greater<>>;
-    constexpr bool knows_key =
-      (::std::is_integral_v<Key> && sizeof(Key) <= 8) || is_one_of<Key, float, double, __half, __nv_bfloat16>;
-    if constexpr ((ascending || descending) && knows_key && (!HasItems::value || can_hold<Item>) )
+    using value = ::std::conditional_t<HasItems::value, Item, nothing>;
+    if constexpr (is_radix_order<Key, Compare> && (!HasItems::value || can_hold<Item>) )
     {
       if (call<Derived> one{policy, count, kernels::sort_plan<Key, value>::covers}; one.is_possible())
       {
         const kernels::sort_plan<Key, value> plan{one.size().count};
         thrust::detail::temporary_array<::std::uint8_t, Derived> storage(policy, plan.bytes());
         if (plan.sort(one.launcher(), storage.data().get(), keys, reinterpret_cast<value*>(items), one.size(),
-                      descending))
+                      is_descending<Key, Compare>))
         {
           return answer{0};
         }

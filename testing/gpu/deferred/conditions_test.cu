@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Deferred calls never wait, and stay right whatever their storage is and whatever else the device is doing.
+
+#include "gpu/support/green_stream.h"
+#include "gpu/support/hog.cuh"
+#include "gpu/support/runtime_spy.h"
+#include "pipeline.cuh"
+#include "support/threads.h"
+
+#include <deque>
+
+namespace test
+{
+namespace
+{
+
+using DeferredCall = GpuTest;
+
+TEST_F(DeferredCall, DoesNotWaitColdOrWarm)
+{
+  pipeline work{stream, 100'000};
+  work.queue(thrust::cuda::par_nosync.on(stream)); // Loads the kernels.
+  EXPECT_TRUE(work.is_right());
+  default_pool().trim();
+  {
+    const gate shut{stream};
+    work.queue(thrust::cuda::par_nosync.on(stream));
+    work.queue(thrust::cuda::par.on(stream));
+    device_value<unsigned> passing{3, stream};
+    passing.set(4);
+    EXPECT_TRUE(shut.is_shut());
+  }
+  EXPECT_TRUE(work.is_right());
+}
+
+TEST_F(DeferredCall, IsOneLaunchAndNothingElseOnceWarm)
+{
+  pipeline work{stream, 100'000};
+  work.queue(thrust::cuda::par_nosync.on(stream));
+  const std::size_t allocations = driver_allocations();
+  {
+    const runtime_spy spy;
+    work.queue(thrust::cuda::par_nosync.on(stream));
+    EXPECT_EQ(spy.launches, pipeline::launches);
+    EXPECT_EQ(spy.waits + spy.fills + spy.copies + spy.allocations, 0);
+  }
+  EXPECT_EQ(driver_allocations(), allocations);
+  EXPECT_TRUE(work.is_right());
+}
+
+// Its blocks are dirty, and begin at an odd address.
+struct careless_allocator
+{
+  using value_type = char;
+
+  [[nodiscard]] char* allocate_async(std::size_t bytes, cudaStream_t on)
+  {
+    ++*live;
+    auto* const block = static_cast<char*>(pool.allocate(on, bytes + 1));
+    check(cudaMemsetAsync(block, 1, bytes + 1, on));
+    return block + 1;
+  }
+
+  void deallocate_async(char* address, std::size_t bytes, cudaStream_t on)
+  {
+    --*live;
+    pool.deallocate(on, address - 1, bytes + 1);
+  }
+
+  cuda::mr::stream_pool_ref pool;
+  int* live;
+};
+
+TEST_F(DeferredCall, TakesAllItsStorageFromAnAttachedAllocator)
+{
+  cuda::mr::stream_pool own{0};
+  pipeline work{stream, 100'000};
+  int live                 = 0;
+  const std::size_t before = driver_allocations();
+  work.queue(thrust::cuda::par_nosync(careless_allocator{own, &live}).on(stream));
+  EXPECT_EQ(live, 0);
+  EXPECT_GT(own.statistics().driver_allocations, 0);
+  EXPECT_TRUE(work.is_right());
+  work.queue(thrust::cuda::par_nosync(own).on(stream));
+  EXPECT_TRUE(work.is_right());
+  EXPECT_EQ(driver_allocations(), before);
+}
+
+TEST_F(DeferredCall, FailedLaunchHarmsNoLaterCall)
+{
+  pipeline work{stream, 100'000};
+  cuda::mr::workspace storage{16 * mib};
+  for (int failing = 1; failing <= pipeline::launches; ++failing)
+  {
+    runtime_spy spy;
+    spy.launch_to_fail = failing;
+    EXPECT_THAT(refusal_of<thrust::system_error>([&] { work.queue(thrust::cuda::par_nosync(storage).on(stream)); }),
+                HasSubstr("deferred::"));
+    work.queue(thrust::cuda::par_nosync(storage).on(stream));
+    EXPECT_TRUE(work.is_right());
+  }
+}
+
+TEST_F(DeferredCall, SixteenStreamsRunAtOnce)
+{
+  std::vector<stream_owner> streams;
+  std::deque<pipeline> work;
+  for (unsigned index = 0; index < 16; ++index)
+  {
+    work.emplace_back(streams.emplace_back(make_stream()).get(), index == 0 ? 3'000'000 : index * 40'001, index);
+  }
+  on_threads(16, [&](int thread) {
+    const auto index = static_cast<std::size_t>(thread);
+    for (int round = 0; round < 10; ++round)
+    {
+      work[index].queue(thrust::cuda::par_nosync.on(streams[index].get()));
+    }
+    EXPECT_TRUE(work[index].is_right());
+  });
+}
+
+#if CUDART_VERSION >= 12050
+TEST_F(DeferredCall, GreenContextOfAFewMultiprocessorsIsEnough)
+{
+  const green_stream green{8};
+  if (green.get() == nullptr)
+  {
+    GTEST_SKIP() << "no green contexts";
+  }
+  pipeline work{stream, 3'000'000};
+  check(cudaStreamSynchronize(stream));
+  work.queue(thrust::cuda::par_nosync.on(green.get()));
+  check(cudaStreamSynchronize(green.get()));
+  EXPECT_TRUE(work.is_right());
+}
+#endif
+
+using WholeDevice = GpuTest;
+
+TEST_F(WholeDevice, DeferredCallsEndBesideAKernelThatLeavesOneMultiprocessor)
+{
+  pipeline work{stream, 3'000'000};
+  work.queue(thrust::cuda::par_nosync.on(stream));
+  EXPECT_TRUE(work.is_right());
+  const hog neighbour;
+  work.queue(thrust::cuda::par_nosync.on(stream));
+  EXPECT_TRUE(work.is_right());
+  EXPECT_TRUE(neighbour.is_running());
+}
+
+// An operator that stalls, as a block does that has lost its turn, while it still has tiles' values to read.
+struct slow_for_one
+{
+  __device__ unsigned operator()(unsigned earlier, unsigned later) const
+  {
+    for (int nap = 0; blockIdx.x == 7 && threadIdx.x == 40 && nap < 2; ++nap)
+    {
+      __nanosleep(1'000'000);
+    }
+    return earlier + later;
+  }
+};
+
+TEST_F(DeferredCall, ScanIsRightWhenOneBlockFallsBehind)
+{
+  const keys data{30'000'000};
+  deferred::inclusive_scan(thrust::cuda::par_nosync.on(stream), deferred_range{data.begin(), 30'000'000}, data.begin(),
+                           slow_for_one{});
+  EXPECT_TRUE(data.are_scanned());
+}
+
+struct at_random
+{
+  __device__ bool operator()(unsigned one, unsigned other) const
+  {
+    return (one ^ (other * 0x9E37'79B1U)) % 3 == 0;
+  }
+};
+
+TEST_F(DeferredCall, InconsistentComparatorStaysWithinTheRange)
+{
+  constexpr std::size_t margin = 50'000;
+  const keys data{(2 * margin) + 300'000};
+  const std::vector<unsigned> before = data.now();
+  deferred::sort(thrust::cuda::par_nosync.on(stream), deferred_range{data.begin() + margin, 300'000}, at_random{});
+  const std::vector<unsigned> after = data.now();
+  EXPECT_TRUE(std::equal(before.begin(), before.begin() + margin, after.begin()));
+  EXPECT_TRUE(std::equal(before.rbegin(), before.rbegin() + margin, after.rbegin()));
+}
+
+} // namespace
+} // namespace test

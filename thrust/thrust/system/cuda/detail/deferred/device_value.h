@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// thrust::cuda::device_value: one value on the device, in the order of a stream.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/system/cuda/detail/result_slot.h>
+#include <thrust/system/cuda/stream_vector.h>
+
+#include <cub/detail/one_launch/operands.cuh>
+
+#include <type_traits>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+// Only `get` waits. The stream must outlive it.
+template <class T, class Source = default_stream_pools>
+class CCCL_ASYNC_DETAIL_ABI_TAG device_value
+{
+  using stream_argument = thrust::detail::stream_order::stream_argument;
+
+public:
+  using value_type = T;
+
+  // Holds `T()`.
+  explicit device_value(stream_argument stream, const Source& source = Source())
+      : device_value(T(), stream, source)
+  {}
+
+  device_value(const T& value, stream_argument stream, const Source& source = Source())
+      : storage_(1, value, stream, source)
+  {}
+
+  // For an algorithm's result, a range's size, or a functor.
+  [[nodiscard]] T* data() noexcept
+  {
+    return storage_.data().get();
+  }
+
+  [[nodiscard]] const T* data() const noexcept
+  {
+    return storage_.data().get();
+  }
+
+  // Waits for the stream.
+  [[nodiscard]] T get() const
+  {
+    auto policy = storage_.policy();
+    cuda_cub::refuse_wait_under_capture(stream(), "device_value::get must wait",
+                                        "data() to keep the value on the device");
+    using slot_type = result_slot<decltype(policy), T>;
+    if constexpr (slot_type::is_possible && ::std::is_default_constructible_v<T>)
+    {
+      const ::cccl_async::relaxed_capture_scope relaxed;
+      if (slot_type slot{policy, stream(), data(), by_copy{}}; slot.is_used())
+      {
+        stream_transfer::throw_on_failure(slot.wait(), "cannot read a device_value");
+        return slot.read();
+      }
+    }
+    return storage_.front();
+  }
+
+  void set(const T& value)
+  {
+    storage_.front() = value;
+  }
+
+  [[nodiscard]] cudaStream_t stream() const
+  {
+    return storage_.stream();
+  }
+
+  // As a stream_vector's.
+  void set_stream(stream_argument next)
+  {
+    storage_.set_stream(next);
+  }
+
+private:
+  stream_vector<T, Source> storage_;
+};
+
+namespace deferred::detail
+{
+
+// An initial value of a call whose elements are `Element`, as a job takes it. A device_value is read in stream order,
+// and so is what a pointer points to, unless the elements are pointers themselves.
+template <class Element, class Init>
+[[nodiscard]] auto as_operand(const Init& init)
+{
+  if constexpr (::std::is_pointer_v<Init> && !::std::is_pointer_v<Element>)
+  {
+    if (init == nullptr)
+    {
+      throw ::std::invalid_argument("deferred algorithm: the pointer to its initial value is null");
+    }
+    return CUB_NS_QUALIFIER::detail::one_launch::stored<::std::remove_cv_t<::std::remove_pointer_t<Init>>>{init};
+  }
+  else
+  {
+    return init;
+  }
+}
+
+template <class Element, class T, class Source>
+[[nodiscard]] auto as_operand(const device_value<T, Source>& init)
+{
+  return detail::as_operand<void>(init.data());
+}
+
+template <class Element, class Init>
+using operand_for = decltype(detail::as_operand<Element>(::std::declval<const Init&>()));
+
+template <class Element, class Init>
+using initial_type = typename CUB_NS_QUALIFIER::detail::one_launch::value_type_in<operand_for<Element, Init>>::type;
+
+} // namespace deferred::detail
+} // namespace cuda_cub
+THRUST_NAMESPACE_END

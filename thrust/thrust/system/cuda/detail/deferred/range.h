@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// thrust::cuda::deferred_range: a range whose size may be in device memory.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+#include <thrust/detail/raw_pointer_cast.h>
+#include <thrust/system/cuda/detail/deferred/sizes.h>
+
+#include <cuda/__cccl_async/message.h>
+
+#include <cstddef>
+#include <limits>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+namespace deferred::detail
+{
+
+template <class T, class = void>
+inline constexpr bool is_vector = false;
+
+template <class T>
+inline constexpr bool
+  is_vector<T, ::std::void_t<decltype(::std::declval<T&>().begin() + ::std::declval<T&>().size())>> = true;
+
+template <class Count>
+[[nodiscard]] ::std::size_t checked_count(Count count)
+{
+  if constexpr (::std::is_signed_v<Count>)
+  {
+    if (count < 0)
+    {
+      throw ::std::invalid_argument(
+        ::cccl_async::formatted("deferred_range: the size or bound %lld is negative", static_cast<long long>(count))
+          .data());
+    }
+  }
+  return static_cast<::std::size_t>(count);
+}
+
+} // namespace deferred::detail
+
+// A cheap value that owns nothing. Its size may be of any integer type, which is no part of the range's own.
+template <class Iterator>
+class deferred_range
+{
+  template <class Count>
+  using if_count = ::std::enable_if_t<::std::is_integral_v<Count>, int>;
+
+  template <class Vector>
+  using if_vector = ::std::enable_if_t<deferred::detail::is_vector<Vector>, int>;
+
+public:
+  using iterator = Iterator;
+
+  template <class Count, if_count<Count> = 0>
+  deferred_range(Iterator first, Count size)
+      : first_(first)
+      , size_{deferred::detail::checked_count(size)}
+  {}
+
+  // An algorithm takes the lesser of `*size` and the bound from an input, and sets an output's to what it needed.
+  template <class Count, class Pointer, if_count<Count> = 0>
+  deferred_range(Iterator first, Count bound, Pointer size)
+      : deferred_range(first, bound)
+  {
+    static_assert(!::std::is_null_pointer_v<Pointer> && !::std::is_arithmetic_v<Pointer>,
+                  "A deferred_range's third argument must point to its size on the device.");
+    size_.stored = integer_at(size, "size");
+  }
+
+  // If an output does not fit, `*shortfall` rises to the size that it needed. Nothing lowers it.
+  template <class Count, class Pointer, class OtherPointer, if_count<Count> = 0>
+  deferred_range(Iterator first, Count bound, Pointer size, OtherPointer shortfall)
+      : deferred_range(first, bound, size)
+  {
+    static_assert(!::std::is_const_v<::std::remove_pointer_t<decltype(thrust::raw_pointer_cast(shortfall))>>);
+    size_.shortfall = integer_at(shortfall, "shortfall");
+  }
+
+  // The same three, with a vector's size as the bound.
+  template <class Vector, class... Pointers, if_vector<Vector> = 0>
+  explicit deferred_range(Vector& vector, Pointers... pointers)
+      : deferred_range(vector.begin(), vector.size(), pointers...)
+  {
+    static_assert(!::std::is_same_v<thrust::iterator_system_t<Iterator>, thrust::host_system_tag>
+                    || ::std::is_pointer_v<Iterator>,
+                  "A deferred_range's vector must be on the device.");
+  }
+
+  [[nodiscard]] Iterator first() const
+  {
+    return first_;
+  }
+
+  [[nodiscard]] ::std::size_t bound() const noexcept
+  {
+    return size_.bound;
+  }
+
+  [[nodiscard]] friend const deferred::detail::range_size& size_in(const deferred_range& range) noexcept
+  {
+    return range.size_;
+  }
+
+private:
+  template <class Pointer>
+  [[nodiscard]] deferred::detail::stored_integer integer_at(Pointer pointer, const char* name) const
+  {
+    const deferred::detail::stored_integer integer{thrust::raw_pointer_cast(pointer)};
+    if (integer.at == nullptr)
+    {
+      throw ::std::invalid_argument(
+        ::cccl_async::formatted("deferred_range: the pointer to its %s is null", name).data());
+    }
+    deferred::detail::require_room(integer.most(), size_.bound, "deferred_range", name);
+    return integer;
+  }
+
+  Iterator first_;
+  deferred::detail::range_size size_;
+};
+
+template <class Vector, class... Pointers, ::std::enable_if_t<deferred::detail::is_vector<Vector>, int> = 0>
+deferred_range(Vector&, Pointers...) -> deferred_range<decltype(::std::declval<Vector&>().begin())>;
+
+namespace deferred::detail
+{
+
+template <class T>
+inline constexpr bool is_range = is_vector<T>;
+
+template <class Iterator>
+inline constexpr bool is_range<deferred_range<Iterator>> = true;
+
+// An algorithm's argument: a range, a whole vector, or an iterator with room for all that the call needs.
+template <class Argument>
+[[nodiscard]] auto as_range(Argument&& argument)
+{
+  if constexpr (is_range<::std::decay_t<Argument>>)
+  {
+    return deferred_range{argument};
+  }
+  else
+  {
+    return deferred_range<::std::decay_t<Argument>>{argument, unbounded};
+  }
+}
+
+template <class Argument>
+using iterator_in = typename decltype(detail::as_range(::std::declval<Argument&>()))::iterator;
+
+template <class Argument>
+using raw_in = one_launch::raw<iterator_in<Argument>>;
+
+template <class Argument>
+using value_in = one_launch::value_of<iterator_in<Argument>>;
+
+template <class Argument>
+[[nodiscard]] raw_in<Argument> raw_first(Argument& argument)
+{
+  return one_launch::to_raw(detail::as_range(argument).first());
+}
+
+template <class Argument>
+[[nodiscard]] range_size size_of(Argument& argument)
+{
+  return size_in(detail::as_range(argument));
+}
+
+template <class Argument>
+[[nodiscard]] kernels::bounded<raw_in<Argument>> bounded_first(Argument& argument)
+{
+  return {detail::raw_first(argument), detail::size_of(argument).reachable_bound()};
+}
+
+// The sizes of a call's inputs, of which it takes the least.
+template <class First, class... Others>
+[[nodiscard]] input_sizes<1 + sizeof...(Others)> sizes_of(First& first, Others&... others)
+{
+  static_assert(is_range<::std::remove_const_t<First>>,
+                "The first input of a deferred algorithm must be a deferred_range or a vector.");
+  return {{detail::size_of(first), detail::size_of(others)...}};
+}
+
+} // namespace deferred::detail
+} // namespace cuda_cub
+THRUST_NAMESPACE_END
