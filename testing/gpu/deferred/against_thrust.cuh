@@ -74,7 +74,7 @@ protected:
                                 sizes + 1,
                                 sizes + 2};
     };
-    cuda::mr::workspace storage{(2 * memory->column) + mib};
+    cuda::mr::workspace storage{(3 * memory->column) + mib};
     const graph replayed{stream, [&] { call(thrust::cuda::par_nosync(storage).on(stream), operands(bound)); }};
     const auto eagerly = [&](std::size_t out_bound) {
       return [&, out_bound] { call(thrust::cuda::par_nosync.on(stream), operands(out_bound)); };

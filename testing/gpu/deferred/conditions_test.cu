@@ -15,6 +15,8 @@ namespace test
 namespace
 {
 
+constexpr std::array<std::size_t, 3> with_and_without_tickets{10'000, 200'000, 3'000'000};
+
 using DeferredCall = GpuTest;
 
 TEST_F(DeferredCall, DoesNotWaitColdOrWarm)
@@ -129,10 +131,14 @@ TEST_F(DeferredCall, GreenContextOfAFewMultiprocessorsIsEnough)
     GTEST_SKIP() << "no green contexts";
   }
   pipeline work{stream, 3'000'000};
-  check(cudaStreamSynchronize(stream));
-  work.queue(thrust::cuda::par_nosync.on(green.get()));
-  check(cudaStreamSynchronize(green.get()));
-  EXPECT_TRUE(work.is_right());
+  for (const std::size_t count : with_and_without_tickets)
+  {
+    work.use_first(count);
+    check(cudaStreamSynchronize(stream));
+    work.queue(thrust::cuda::par_nosync.on(green.get()));
+    check(cudaStreamSynchronize(green.get()));
+    EXPECT_TRUE(work.is_right());
+  }
 }
 #endif
 
@@ -143,9 +149,14 @@ TEST_F(WholeDevice, DeferredCallsEndBesideAKernelThatLeavesOneMultiprocessor)
   pipeline work{stream, 3'000'000};
   work.queue(thrust::cuda::par_nosync.on(stream));
   EXPECT_TRUE(work.is_right());
+  work.use_first(0); // Loads its kernel.
   const hog neighbour;
-  work.queue(thrust::cuda::par_nosync.on(stream));
-  EXPECT_TRUE(work.is_right());
+  for (const std::size_t count : with_and_without_tickets)
+  {
+    work.use_first(count);
+    work.queue(thrust::cuda::par_nosync.on(stream));
+    EXPECT_TRUE(work.is_right());
+  }
   EXPECT_TRUE(neighbour.is_running());
 }
 

@@ -131,6 +131,14 @@ TEST_F(DeferredSize, InputsAndOutputsMayShareOne)
   }
 }
 
+TEST_F(DeferredSize, InitialValueMayBeAnElementThatTheCallOverwrites)
+{
+  constexpr unsigned count = 3'000'000;
+  stream_vector<unsigned> ids(count, 7U, stream);
+  deferred::sequence(ids.policy(), ids, ids.data() + 5);
+  EXPECT_EQ(ids.back(), 7 + count - 1);
+}
+
 TEST_F(DeferredSize, IndexOutsideARangeTouchesNothing)
 {
   const stream_vector<int> map({2, 7, -1, 0}, stream);

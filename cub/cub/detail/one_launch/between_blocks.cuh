@@ -25,6 +25,11 @@ _CCCL_DEVICE inline void fence()
   NV_IF_TARGET(NV_PROVIDES_SM_70, (asm volatile("fence.acq_rel.gpu;" :: : "memory");), (__threadfence();))
 }
 
+_CCCL_DEVICE inline void nap([[maybe_unused]] unsigned nanoseconds)
+{
+  NV_IF_TARGET(NV_PROVIDES_SM_70, (__nanosleep(nanoseconds);))
+}
+
 [[nodiscard]] _CCCL_DEVICE inline unsigned load_acquire(const unsigned* from)
 {
   unsigned value = 0;
@@ -147,6 +152,10 @@ public:
         const ulonglong2 read = load_relaxed(place_of(tile) + pair);
         pieces[pair]          = {static_cast<unsigned>(read.x), static_cast<unsigned>(read.y)};
         is_whole &= ((read.x ^ flag) | (read.y ^ flag)) >> 32U == 0;
+      }
+      if (!is_whole && stride_ != spaced_words)
+      {
+        nap(200); // Its polls hold up the writes of its neighbours.
       }
     }
     memcpy(&reinterpret_cast<char&>(value), pieces, sizeof(T));

@@ -33,6 +33,7 @@ struct expansion
   using item = long long;
   using sum  = long long;
 
+  static constexpr bool has_total = true;
   static constexpr bool may_overwrite_other_tiles = false;
 
   In in;
@@ -69,7 +70,7 @@ struct expansion
   }
 
   template <class Before, class Through>
-  _CCCL_DEVICE void store(int index, int count, item& loaded, Before /*before*/, Through through)
+  _CCCL_DEVICE void store(int index, int /*count*/, item& loaded, Before /*before*/, Through through)
   {
     const sum end     = through();
     const int in_tile = index % tile_items;
@@ -78,10 +79,11 @@ struct expansion
       starts[0] = static_cast<int>(lesser<sum>(end - loaded, out.bound));
     }
     starts[in_tile + 1] = static_cast<int>(lesser<sum>(end, out.bound));
-    if (index == count - 1)
-    {
-      total(end, count);
-    }
+  }
+
+  _CCCL_DEVICE void finish(int count, sum needed)
+  {
+    total(static_cast<unsigned long long>(needed), count);
   }
 
   [[nodiscard]] _CCCL_DEVICE int items_in(int tile, int count) const
@@ -93,18 +95,23 @@ struct expansion
   _CCCL_DEVICE _CCCL_FORCEINLINE void write_chunk(handed_chunk chunk, int count)
   {
     const int items = items_in(chunk.tile, count);
-    one_launch::for_indices<4>(
-      chunk.first + static_cast<int>(threadIdx.x), scan_threads, lesser(chunk.first + expand_chunk, starts[items]),
-      [&](int place) {
-        int source = 0;
-        for (int left = items; left > 1; left -= left / 2)
-        {
-          source += starts[source + (left / 2)] <= place ? left / 2 : 0;
-        }
-        it_value_t<In> input = in[(chunk.tile * tile_items) + source];
-        return make(input, place - starts[source]);
-      },
-      [&](int place, auto& made) { one_launch::put(out.first, place, made); });
+    const int end        = lesser(chunk.first + expand_chunk, starts[items]);
+    const auto output_at = [&](int place) {
+      int source = 0;
+      for (int left = items; left > 1; left -= left / 2)
+      {
+        source += starts[source + (left / 2)] <= place ? left / 2 : 0;
+      }
+      it_value_t<In> input = in[(chunk.tile * tile_items) + source];
+      return make(input, place - starts[source]);
+    };
+    const auto write = [&](int place, auto& made) { one_launch::put(out.first, place, made); };
+    static_assert(each_threads == scan_threads);
+    constexpr int rows = 4;
+    for (int place = chunk.first + static_cast<int>(threadIdx.x); place < end; place += rows * scan_threads)
+    {
+      one_launch::make_and_put<rows, false>(place, end, output_at, write);
+    }
   }
 };
 
@@ -142,9 +149,9 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void hand_on_chunks(scratch_layout& scratch, Job&
   }
 }
 
-// Every tile's block has started by now, so this wait ends.
+// For one of so many helpers. Every tile's block must have started, or the wait may keep it from starting.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch, Job& job, int tiles, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch, Job& job, int tiles, int count, unsigned helper, unsigned helpers)
 {
   __shared__ unsigned handed;
   if (threadIdx.x == 0)
@@ -161,7 +168,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch,
     handed = progress >= has_handed_on ? load_relaxed(&scratch.handed) : 0;
   }
   __syncthreads();
-  for (unsigned next = blockIdx.x; next < handed; next += gridDim.x)
+  for (unsigned next = helper; next < handed; next += helpers)
   {
     const handed_chunk chunk = job.chunks[next];
     for (int index = static_cast<int>(threadIdx.x); index <= job.items_in(chunk.tile, count); index += scan_threads)
@@ -176,10 +183,12 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch,
 
 using expand_tiling = tiling<scan_threads, 7, scan_usual_tiles>;
 
+// The helpers are blocks after those of the tiles, of which there are at least `spare_blocks`. If the tiles need those
+// too, blocks draw tickets, and each helps once the last has been drawn.
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
 __launch_bounds__(scan_threads, scan_blocks_per_multiprocessor) void expand_kernel(scratch_halves scratch, Job job,
-                                                                                   Size size)
+                                                                                   Size size, int spare_blocks)
 {
   __shared__ int starts[(expand_tiling::most_rows * scan_threads) + 1]; // NOLINT(modernize-avoid-c-arrays)
   const int count = size.get();
@@ -188,12 +197,18 @@ __launch_bounds__(scan_threads, scan_blocks_per_multiprocessor) void expand_kern
   job.tile_items  = rows * scan_threads;
   const int tiles = ceil_div(count, job.tile_items);
   scratch.zero_for_next_kernel();
-  one_launch::scan_tiles<expand_tiling::most_rows, true>(scratch.zeroed, job, rows, tiles, count, [&](int tile) {
+  const bool draws = tiles + spare_blocks > static_cast<int>(gridDim.x);
+  one_launch::scan_tiles<expand_tiling::most_rows, false>(scratch.zeroed, job, draws, rows, tiles, count, [&](int tile) {
     __syncthreads();
     one_launch::hand_on_chunks(*scratch.zeroed, job, tile, count);
     job.write_chunk({tile, starts[0]}, count);
   });
-  one_launch::write_handed_chunks(*scratch.zeroed, job, tiles, count);
+  // Each that waits slows a small call a little.
+  const unsigned helpers = draws ? gridDim.x : static_cast<unsigned>(lesser(spare_blocks, larger(tiles, scan_usual_tiles)));
+  if (const unsigned helper = blockIdx.x - (draws ? 0U : static_cast<unsigned>(tiles)); helper < helpers)
+  {
+    one_launch::write_handed_chunks(*scratch.zeroed, job, tiles, count, helper, helpers);
+  }
 }
 
 // The temporary storage of one expansion.
@@ -217,9 +232,8 @@ public:
   {
     job.handed_starts = static_cast<int*>(storage);
     job.chunks        = reinterpret_cast<handed_chunk*>(static_cast<char*>(storage) + start_bytes_);
-    const int blocks  = blocks_for(larger(tiles_, chunks_), scan_blocks_per_multiprocessor);
-    return on.launch(expand_kernel<Job, Size>, {blocks, scan_threads, tile_values<long long>::words_for(tiles_)}, job,
-                     size);
+    const int blocks  = blocks_for(tiles_ + chunks_, scan_blocks_per_multiprocessor);
+    return on.launch(expand_kernel<Job, Size>, {blocks, scan_threads, tile_values<long long>::words_for(tiles_)}, job, size, lesser(chunks_, blocks / 2));
   }
 
 private:

@@ -23,7 +23,7 @@ _CCCL_VISIBILITY_HIDDEN __global__
 __launch_bounds__(merge_threads, merge_blocks_per_multiprocessor) void merge_sort_kernel(scratch_halves halves, Job job,
                                                                                          Size size)
 {
-  __shared__ Uninitialized<typename tile_merger<Job>::shared_memory> storage;
+  __shared__ Uninitialized<merge_memory<Job>> storage;
   const int count = size.get();
   const int tiles = ceil_div(count, Job::tile_items);
   halves.zero_for_next_kernel();
@@ -52,7 +52,7 @@ __launch_bounds__(merge_threads, merge_blocks_per_multiprocessor) void merge_sor
     const int level     = ticket / level_tickets;
     const int in_level  = ticket % level_tickets;
     const bool in_other = (merges - level) % 2 != 0; // This level's runs, so that the last are in the caller's range.
-    tile_merger<Job> work{storage.Alias(), tickets, job, count};
+    tile_merger<Job, false> work{storage.Alias(), tickets, job, count};
     if (in_level >= tiles)
     {
       work.find_splits((in_level - tiles) * splits_per_block, 1 << level, in_other);
@@ -60,6 +60,10 @@ __launch_bounds__(merge_threads, merge_blocks_per_multiprocessor) void merge_sor
     else if (level == 0)
     {
       work.sort_tile(in_level, in_other);
+    }
+    else if (in_level + 1 < tiles)
+    {
+      tile_merger<Job, true>{storage.Alias(), tickets, job, count}.merge_tile(in_level, 1 << (level - 1), !in_other);
     }
     else
     {

@@ -32,12 +32,23 @@ struct twin_ranges
 
   [[nodiscard]] _CCCL_DEVICE value read(bool in_other, int index)
   {
-    return in_other ? other[index] : static_cast<value>(own[index]);
+    if constexpr (::cuda::std::is_pointer_v<Iterator>)
+    {
+      return (in_other ? other : own)[index];
+    }
+    else
+    {
+      return in_other ? other[index] : static_cast<value>(own[index]);
+    }
   }
 
   _CCCL_DEVICE void write(bool in_other, int index, const value& written)
   {
-    if (in_other)
+    if constexpr (::cuda::std::is_pointer_v<Iterator>)
+    {
+      (in_other ? other : own)[index] = written;
+    }
+    else if (in_other)
     {
       other[index] = written;
     }
@@ -66,8 +77,15 @@ struct merge_job
   int* splits; // For each tile of a merge: how many items of the first run come before it.
 };
 
-// Each step draws the next ticket.
 template <class Job>
+struct merge_memory
+{
+  typename Job::key keys[Job::tile_items + 1]; // A merge reads one past the end, and ignores it.
+  short origins[Job::has_values ? Job::tile_items : 1]; // Where each key was when the tile was loaded.
+};
+
+// Each step draws the next ticket. One that is only for full tiles checks no bounds.
+template <class Job, bool IsFull>
 class tile_merger
 {
   using key   = typename Job::key;
@@ -77,13 +95,7 @@ class tile_merger
   static constexpr int tile_items = Job::tile_items;
 
 public:
-  struct shared_memory
-  {
-    key keys[tile_items + 1]; // A merge reads one past the end, and ignores it.
-    short origins[Job::has_values ? tile_items : 1]; // Where each key was when the tile was loaded.
-  };
-
-  _CCCL_DEVICE tile_merger(shared_memory& shared, step_tickets& tickets, Job& job, int count)
+  _CCCL_DEVICE tile_merger(merge_memory<Job>& shared, step_tickets& tickets, Job& job, int count)
       : shared_(shared)
       , tickets_(tickets)
       , job_(job)
@@ -93,7 +105,7 @@ public:
   _CCCL_DEVICE void sort_tile(int tile, bool to_other)
   {
     const int first   = tile * tile_items;
-    const int items   = lesser(tile_items, count_ - first);
+    const int items   = IsFull ? tile_items : lesser(tile_items, count_ - first);
     const auto source = [&](int origin) { return first + origin; };
     load(false, items, source);
     own_items own;
@@ -145,7 +157,7 @@ public:
   {
     const run_pair runs = runs_of(tile, run_tiles);
     const int first     = tile * tile_items;
-    const int items     = lesser(tile_items, count_ - first);
+    const int items     = IsFull ? tile_items : lesser(tile_items, count_ - first);
     const int split     = job_.splits[tile];
     const int next      = first + items < runs.end ? job_.splits[tile + 1] : runs.middle - runs.begin;
     const int of_first  = clamped(next - split, 0, items); // Only an inconsistent comparator needs the clamp.
@@ -194,7 +206,7 @@ private:
 #pragma unroll
     for (int row = 0; row < rows; ++row)
     {
-      if (const int place = (row * merge_threads) + thread(); place < items)
+      if (const int place = (row * merge_threads) + thread(); IsFull || place < items)
       {
         visit(row, place);
       }
@@ -234,7 +246,7 @@ private:
 #pragma unroll
     for (int row = 0; row < rows; ++row)
     {
-      if (own_first() + row < items)
+      if (IsFull || own_first() + row < items)
       {
         shared_.keys[own_first() + row] = own.keys[row];
         if constexpr (Job::has_values)
@@ -279,7 +291,7 @@ private:
   _CCCL_DEVICE _CCCL_FORCEINLINE void merge_own(own_items& own, int begin, int middle, int end,
                                                 [[maybe_unused]] OriginOf origin_of)
   {
-    if (own_first() >= end)
+    if (!IsFull && own_first() >= end)
     {
       return;
     }
@@ -298,7 +310,7 @@ private:
 #pragma unroll
     for (int row = 0; row < rows; ++row)
     {
-      if (own_first() + row < end)
+      if (IsFull || own_first() + row < end)
       {
         const bool takes_second = second < end && (first >= middle || job_.less(second_key, first_key));
         const int taken         = takes_second ? second++ : first++;
@@ -314,7 +326,7 @@ private:
     }
   }
 
-  shared_memory& shared_;
+  merge_memory<Job>& shared_;
   step_tickets& tickets_;
   Job& job_;
   int count_;

@@ -15,11 +15,13 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-// Stock gives each block one tile up to five for each multiprocessor, so the order is the same while ours do too.
-inline constexpr int reduce_blocks_per_multiprocessor = 4;
+inline constexpr int reduce_blocks_per_multiprocessor = 8;
 
-// Up to here, it leads stock's kernels.
-inline constexpr int reduce_tiles_per_multiprocessor = 4;
+// Stock gives each block one tile up to five for each multiprocessor, so the order is the same below that.
+inline constexpr int reduce_tiles_in_stock_order = 4;
+
+// Up to about where stock's kernels draw level.
+inline constexpr int reduce_tiles_per_multiprocessor = 32;
 
 // The transform of a plain reduction. libcu++'s has changed its name.
 struct unchanged
@@ -194,7 +196,7 @@ template <class Job, bool MayRound>
     return architecture >= 600 && architecture < 1000
            && (tiles == 1
                || (tiles < Job::tile_items && tiles <= tile_values<typename Job::sum>::places
-                   && tiles <= reduce_blocks_per_multiprocessor * multiprocessors()));
+                   && tiles <= reduce_tiles_in_stock_order * multiprocessors()));
   }
   else
   {

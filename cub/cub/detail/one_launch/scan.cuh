@@ -10,6 +10,7 @@
 //   combine(earlier, later)     associative
 //   store(index, count, item, before, through)
 //                               may call the last two for the scan without and with the item. Index 0 has no `before`
+//   has_total                   whether `finish(count, sum)` gets the scan through the last item
 //   may_overwrite_other_tiles   whether `store` may overwrite what an earlier tile loads
 //   has_no_read_only_loads      whether that is known of the user's iterators and operators too
 //   has_second_step             whether `second_step` follows, for all items, once every `store` is done
@@ -92,9 +93,8 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
 
 // Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles. Gives
 // the scan through the lane's last, if it has all its neighbours.
-template <int MostRows, class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int lane, int rows,
-                                                                int count)
+template <int MostRows, bool IsInner, class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int lane, int rows, int count)
 {
   using sum       = typename Job::sum;
   const int first = lane * rows;
@@ -103,16 +103,16 @@ _CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typena
   sum through;
   for_each_row<MostRows>(rows, [&](int step) {
     own[step] = sums[first + step];
-    if (step != 0 && first + step < count)
+    if (step != 0 && (IsInner || first + step < count))
     {
       own[step] = job.combine(through, own[step]);
     }
     through = own[step];
   });
-  one_launch::scan_warp(job, through, first + rows <= count);
+  one_launch::scan_warp(job, through, IsInner || first + rows <= count);
   sum before = ShuffleUp<warp_lanes>(through, 1, 0, all_lanes);
   for_each_row<MostRows>(rows, [&](int step) {
-    sums[first + step] = first != 0 && first + step < count ? job.combine(before, own[step]) : own[step];
+    sums[first + step] = first != 0 && (IsInner || first + step < count) ? job.combine(before, own[step]) : own[step];
   });
   return through;
 }
@@ -157,10 +157,21 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void await_earlier_tiles(const tile_values<typena
   }
 }
 
+template <class Sum, int MostRows>
+struct scan_memory
+{
+  Sum in_warp[scan_warps][MostRows * warp_lanes];
+  // Those of the earlier tiles, by the warps that waited for them, and then those of this tile's warps. Nobody needs
+  // that of a warp or a tile that is not full, since nothing follows it.
+  Sum earlier[2 * scan_warps];
+};
+
 // A tile publishes its own sum, and waits for all before it in its group, so that few wait for another's wait. The
 // first of a group stands for all that came earlier: it waits for the group before, and then publishes the whole scan.
-template <int MostRows, class Job, class AfterWaiting>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(const tile_values<typename Job::sum>& published, Job& job, int tile,
+//
+// An inner tile has all the rows and neither the first item nor the last, which spares it a third of the instructions.
+template <int MostRows, bool IsInner, class Job, class AfterWaiting>
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, MostRows>& shared, const tile_values<typename Job::sum>& published, Job& job, int tile,
                                               int rows, int count, AfterWaiting after_waiting)
 {
   using sum            = typename Job::sum;
@@ -170,38 +181,34 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(const tile_values<typename Job::su
   const int lane       = thread % warp_lanes;
   const int first      = ((tile * scan_warps) + warp) * warp_items; // The warp's.
 
-  struct shared_memory
-  {
-    sum in_warp[scan_warps][MostRows * warp_lanes];
-    // Those of the earlier tiles, by the warps that waited for them, and then those of this tile's warps. Nobody needs
-    // that of a warp or a tile that is not full, since nothing follows it.
-    sum earlier[2 * scan_warps];
+  sum* const sums = shared.in_warp[warp];
+
+  const auto for_each_item = [&](auto visit) {
+    for_each_row<MostRows>(rows, [&](int row) {
+      const int in_warp = (row * warp_lanes) + lane;
+      const int index   = first + in_warp;
+      if constexpr (IsInner)
+      {
+        __builtin_assume(index != 0 && index + 1 < count);
+      }
+      if (IsInner || index < count)
+      {
+        visit(row, in_warp, index);
+      }
+    });
   };
-  __shared__ Uninitialized<shared_memory> storage;
-  shared_memory& shared = storage.Alias();
-  sum* const sums       = shared.in_warp[warp];
 
   typename Job::item items[MostRows];
   one_launch::start_afresh(items);
-  for_each_row<MostRows>(rows, [&](int row) {
-    if (const int index = first + (row * warp_lanes) + lane; index < count)
-    {
-      job.load(index, count, items[row]);
-    }
-  });
+  for_each_item([&](int row, int /*in_warp*/, int index) { job.load(index, count, items[row]); });
   const bool publishes = thread == scan_threads - 1 && first + warp_items < count;
   if (publishes)
   {
     published.await_place(tile);
   }
-  for_each_row<MostRows>(rows, [&](int row) {
-    if (const int index = first + (row * warp_lanes) + lane; index < count)
-    {
-      sums[index - first] = job.term(index, count, items[row]);
-    }
-  });
+  for_each_item([&](int row, int in_warp, int index) { sums[in_warp] = job.term(index, count, items[row]); });
   __syncwarp();
-  sum through_lane = one_launch::scan_in_shared<MostRows>(job, sums, lane, rows, count - first);
+  sum through_lane = one_launch::scan_in_shared<MostRows, IsInner>(job, sums, lane, rows, count - first);
 
   static_assert(tile_values<sum>::group == scan_threads);
   const int lookers       = tile == 0 ? 0 : ((tile - 1) % scan_threads) + 1;
@@ -235,7 +242,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(const tile_values<typename Job::su
     published.report_read(tile - 1);
   }
   after_waiting();
-  if (first >= count)
+  if (!IsInner && first >= count)
   {
     return;
   }
@@ -247,26 +254,29 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(const tile_values<typename Job::su
   }
   const auto scanned_to = [&](int in_warp) {
     sum own = sums[in_warp];
-    return first != 0 ? job.combine(prefix, own) : own;
+    return IsInner || first != 0 ? job.combine(prefix, own) : own;
   };
-  for_each_row<MostRows>(rows, [&](int row) {
-    if (const int in_warp = (row * warp_lanes) + lane; first + in_warp < count)
-    {
-      job.store(
-        first + in_warp, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
-        [&] { return scanned_to(in_warp); });
-    }
+  for_each_item([&](int row, int in_warp, int index) {
+    job.store(index, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
+              [&] { return scanned_to(in_warp); });
   });
+  if constexpr (Job::has_total && !IsInner)
+  {
+    if (lane == 0 && count - first <= warp_items)
+    {
+      job.finish(count, scanned_to(count - first - 1));
+    }
+  }
 }
 
-// Calls `after_tile(tile)` in all threads. While there is a block for each tile, this counts on blocks starting in
-// order, as stock's scan does. Beyond that they draw tickets, so that none waits for a block that has yet to start.
-template <int MostRows, bool MayDraw, class Job, class AfterTile>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, int rows, int tiles, int count,
+// Calls `after_tile(tile)` in all threads. Unless it `draws`, there is a block for each tile, and this counts on blocks starting in
+// order, as stock's scan does. Otherwise they draw tickets, so that none waits for a block that has yet to start.
+template <int MostRows, bool IsExact, class Job, class AfterTile>
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, bool draws, int rows, int tiles, int count,
                                                AfterTile after_tile)
 {
+  __shared__ Uninitialized<scan_memory<typename Job::sum, MostRows>> storage;
   const tile_values<typename Job::sum> published{scratch, tiles};
-  const bool draws = MayDraw && tiles > static_cast<int>(gridDim.x);
   unsigned ticket  = 0; // The first thread's.
   const auto draw  = [&] { ticket = draws && threadIdx.x == 0 ? atomicAdd(&scratch->tickets, 1U) : 0; };
   draw();
@@ -287,7 +297,14 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job
     {
       return;
     }
-    one_launch::scan_tile<MostRows>(published, job, tile, rows, count, draw);
+    if (!IsExact && rows == MostRows && tile != 0 && tile + 1 != tiles)
+    {
+      one_launch::scan_tile<MostRows, !IsExact>(storage.Alias(), published, job, tile, MostRows, count, draw);
+    }
+    else
+    {
+      one_launch::scan_tile<MostRows, false>(storage.Alias(), published, job, tile, rows, count, draw);
+    }
     after_tile(tile);
   } while (draws);
 }
@@ -305,7 +322,8 @@ __launch_bounds__(scan_threads, least_resident_blocks<Job, Size>) void scan_kern
   const int tile_items = rows * scan_threads;
   const int tiles =
     Size::is_exact ? static_cast<int>(gridDim.x) / (Job::has_second_step ? 2 : 1) : ceil_div(count, tile_items);
-  one_launch::scan_tiles<most_rows, !Size::is_exact>(scratch.zeroed, job, rows, tiles, count, [&](int /*tile*/) {
+  const bool draws = !Size::is_exact && tiles > static_cast<int>(gridDim.x);
+  one_launch::scan_tiles<most_rows, Size::is_exact>(scratch.zeroed, job, draws, rows, tiles, count, [&](int /*tile*/) {
     if constexpr (Job::has_second_step)
     {
       report_progress(*scratch.zeroed);
@@ -327,11 +345,12 @@ __launch_bounds__(scan_threads, least_resident_blocks<Job, Size>) void scan_kern
   scratch.zero_for_next_kernel();
 }
 
-// The lead over stock's kernels shrinks with the size. These bounds stop short of where it ends.
+// Up to about where stock's kernels win, which is soonest for the algorithms by key and for wide items.
 template <class Job>
 [[nodiscard]] bool scan_covers(int count)
 {
-  constexpr int for_each_multiprocessor = sizeof(typename Job::item) <= 8 && sizeof(typename Job::sum) <= 4 ? 4 : 2;
+  constexpr bool is_light               = sizeof(typename Job::item) <= (sizeof(typename Job::sum) <= 4 ? 24 : 8);
+  constexpr int for_each_multiprocessor = is_light ? (Job::has_second_step ? 4 : 10) : 2;
   const int tiles                       = ceil_div(count, scan_threads * scan_rows<Job, host_size>(count));
   return tiles <= scan_usual_tiles || tiles <= for_each_multiprocessor * multiprocessors();
 }

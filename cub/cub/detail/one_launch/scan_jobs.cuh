@@ -38,6 +38,7 @@ struct plain_scan
   using item = Sum;
   using sum  = Sum;
 
+  static constexpr bool has_total = false;
   static constexpr bool may_overwrite_other_tiles = false;
   static constexpr bool has_no_read_only_loads    = are_built_in<Sum, In, Out, Op>;
   static constexpr bool has_second_step           = false;
@@ -164,6 +165,7 @@ struct scan_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
+  static constexpr bool has_total = false;
   static constexpr bool may_overwrite_other_tiles = false;
   static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && is_built_in<Out>;
 
@@ -199,6 +201,7 @@ struct reduce_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
+  static constexpr bool has_total = true;
   static constexpr bool has_no_read_only_loads = false;
 
   KeysOut keys_out;
@@ -207,7 +210,7 @@ struct reduce_by_key : ByKey
   bool may_overwrite_other_tiles;
 
   template <class Before, class Through>
-  _CCCL_DEVICE void store(int index, int count, item& loaded, Before /*before*/, Through through)
+  _CCCL_DEVICE void store(int /*index*/, int /*count*/, item& loaded, Before /*before*/, Through through)
   {
     sum scanned = through();
     if (scanned.is_closed())
@@ -215,10 +218,11 @@ struct reduce_by_key : ByKey
       one_launch::put_at(keys_out, scanned.ended() - 1, loaded.own);
       one_launch::put_at(values_out, scanned.ended() - 1, scanned.last);
     }
-    if (index == count - 1)
-    {
-      total(scanned.ended(), count);
-    }
+  }
+
+  _CCCL_DEVICE void finish(int count, const sum& whole)
+  {
+    total(whole.ended(), count);
   }
 };
 

@@ -158,6 +158,7 @@ struct selection
     bool kept;
   };
 
+  static constexpr bool has_total = true;
   static constexpr bool has_no_read_only_loads = false;
   static constexpr bool has_second_step        = false;
 
@@ -186,14 +187,15 @@ struct selection
   }
 
   template <class Before, class Through>
-  _CCCL_DEVICE void store(int index, int count, item& loaded, Before /*before*/, Through through)
+  _CCCL_DEVICE void store(int index, int /*count*/, item& loaded, Before /*before*/, Through through)
   {
     const int kept = through();
     sink.write(loaded.kept, loaded.kept ? kept - 1 : index - kept, loaded.value, loaded.for_sink);
-    if (index == count - 1)
-    {
-      total(kept, count);
-    }
+  }
+
+  _CCCL_DEVICE void finish(int count, sum kept)
+  {
+    total(kept, count);
   }
 };
 

@@ -18,8 +18,8 @@ namespace detail::one_launch
 
 inline constexpr int sort_blocks_per_multiprocessor = 2;
 
-// The lead over stock's kernels shrinks with the size. This bound stops short of where it ends.
-inline constexpr int sort_tiles_per_multiprocessor = 2;
+// Up to about where stock's kernels win.
+inline constexpr int sort_tiles_per_multiprocessor = 5;
 
 // Meaningful once the first step has ended.
 [[nodiscard]] _CCCL_DEVICE inline int last_sort_step(unsigned progress)
@@ -27,12 +27,34 @@ inline constexpr int sort_tiles_per_multiprocessor = 2;
   return round_up(__popc(progress >> passes_shift), 2);
 }
 
+template <class Sorter>
+_CCCL_DEVICE _CCCL_FORCEINLINE void do_sort_step(const Sorter& work, int step, unsigned progress)
+{
+  unsigned passes = progress >> passes_shift;
+  if (step == 0)
+  {
+    work.count_digits();
+  }
+  else if (step <= __popc(passes))
+  {
+    for (int earlier = 1; earlier < step; ++earlier)
+    {
+      passes &= passes - 1;
+    }
+    work.scatter(__ffs(static_cast<int>(passes)) - 1, step % 2 == 0);
+  }
+  else
+  {
+    work.copy_back();
+  }
+}
+
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
 __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
                                                                                  Size size)
 {
-  __shared__ Uninitialized<typename tile_sorter<Job>::shared_memory> storage;
+  __shared__ Uninitialized<sort_memory<Job>> storage;
   auto& shared            = storage.Alias();
   scratch_layout& scratch = *halves.zeroed;
 
@@ -68,24 +90,14 @@ __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel
     }
 
     const int first = tile * tile_items;
-    const tile_sorter<Job> work{
-      shared, scratch, tickets, job, {tile, tiles, first, lesser(count - first, tile_items), rows}};
-    unsigned passes = turn.progress >> passes_shift;
-    if (step == 0)
+    const tile_place place{tile, tiles, first, lesser(count - first, tile_items), rows};
+    if (!Size::is_exact && place.items == sort_memory<Job>::items)
     {
-      work.count_digits();
-    }
-    else if (step <= __popc(passes))
-    {
-      for (int earlier = 1; earlier < step; ++earlier)
-      {
-        passes &= passes - 1;
-      }
-      work.scatter(__ffs(static_cast<int>(passes)) - 1, step % 2 == 0);
+      one_launch::do_sort_step(tile_sorter<Job, !Size::is_exact>{shared, scratch, tickets, job, place}, step, turn.progress);
     }
     else
     {
-      work.copy_back();
+      one_launch::do_sort_step(tile_sorter<Job, false>{shared, scratch, tickets, job, place}, step, turn.progress);
     }
     tickets.finish((step + 1) * tiles, step == 0 || step < last_step);
   }

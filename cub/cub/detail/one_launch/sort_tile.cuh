@@ -23,7 +23,7 @@ inline constexpr int sort_warps   = sort_threads / warp_lanes;
 inline constexpr int sort_usual_tiles = 64;
 
 // A tile waits for those before it in its group. The last of a group tells the next where each digit's keys go on.
-inline constexpr int sort_group = 128;
+inline constexpr int sort_group = 32;
 
 // A digit is a byte. Its counts within a tile fit 15 bits, so they go in pairs, two to a word.
 inline constexpr int digits      = 256;
@@ -87,27 +87,32 @@ struct tile_place
 // The top byte of the scratch's `progress` has a bit for each pass in whose digit some keys differ.
 inline constexpr unsigned passes_shift = 24;
 
-// Each step draws the next ticket.
+using digit_scan = BlockScan<unsigned long long, sort_threads, BLOCK_SCAN_WARP_SCANS>;
+
 template <class Job>
+struct sort_memory
+{
+  static constexpr int items = Job::tiles::most_rows * sort_threads;
+
+  unsigned counters[sort_warps * digit_pairs]; // For each warp and pair of digits, or for each pass and digit.
+  int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
+  typename Job::key keys[items];
+  typename Job::value values[Job::has_values ? items : 1];
+  digit_scan::TempStorage scan;
+};
+
+// Each step draws the next ticket. A full tile has all the rows, and checks no bounds.
+template <class Job, bool IsFull>
 class tile_sorter
 {
   using Key        = typename Job::key;
   using Value      = typename Job::value;
-  using digit_scan = BlockScan<unsigned long long, sort_threads, BLOCK_SCAN_WARP_SCANS>;
+  using shared_memory = sort_memory<Job>;
 
   static constexpr int most_rows     = Job::tiles::most_rows;
   static constexpr unsigned is_known = 1U << 31U; // Of a word in `tile_counts` or `group_starts`.
 
 public:
-  struct shared_memory
-  {
-    unsigned counters[sort_warps * digit_pairs]; // For each warp and pair of digits, or for each pass and digit.
-    int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
-    Key keys[most_rows * sort_threads];
-    Value values[Job::has_values ? most_rows * sort_threads : 1];
-    digit_scan::TempStorage scan;
-  };
-
   // The counters must be zero, with a barrier since.
   _CCCL_DEVICE tile_sorter(shared_memory& shared, scratch_layout& scratch, step_tickets& tickets, const Job& job,
                            tile_place place)
@@ -174,7 +179,7 @@ public:
     __syncthreads();
     for_each_row([&](int row, int /*index*/) {
       const int digit      = job_.digit_of(keys[row], pass);
-      const int sorted     = half_for(digit, *warp_counter(digit)) + ranks[row];
+      const int sorted     = counter_of(warp(), digit) + ranks[row];
       shared_.keys[sorted] = keys[row];
       if constexpr (Job::has_values)
       {
@@ -257,15 +262,16 @@ private:
     return job_.group_starts + (((pass * (place_.tiles / sort_group)) + (tile / sort_group)) * digits);
   }
 
-  _CCCL_DEVICE unsigned* warp_counter(int digit) const
+  // One half of a pair.
+  _CCCL_DEVICE unsigned short& counter_of(int of_warp, int digit) const
   {
-    return &shared_.counters[(warp() * digit_pairs) + (digit / 2)];
+    return reinterpret_cast<unsigned short*>(shared_.counters)[(of_warp * digits) + digit];
   }
 
   // Within the tile.
   _CCCL_DEVICE int index_of(int row) const
   {
-    return (((warp() * place_.rows) + row) * warp_lanes) + lane();
+    return (((warp() * (IsFull ? most_rows : place_.rows)) + row) * warp_lanes) + lane();
   }
 
   template <class Visit>
@@ -274,7 +280,7 @@ private:
 #pragma unroll
     for (int row = 0; row < most_rows; ++row)
     {
-      if (row < place_.rows && index_of(row) < place_.items)
+      if (IsFull || (row < place_.rows && index_of(row) < place_.items))
       {
         visit(row, index_of(row));
       }
@@ -299,20 +305,19 @@ private:
 #pragma unroll
     for (int row = 0; row < most_rows; ++row)
     {
-      if (row < place_.rows)
+      if (IsFull || row < place_.rows)
       {
-        const bool exists      = index_of(row) < place_.items;
+        const bool exists      = IsFull || index_of(row) < place_.items;
         const int digit        = exists ? job_.digit_of(keys[row], pass) : 0;
-        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & __ballot_sync(all_lanes, exists ? 1 : 0);
-        const int peers_before = __popc(peers & ((1U << lane()) - 1));
-        unsigned pair          = 0;
-        if (exists && peers_before == 0)
+        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & (IsFull ? all_lanes : __ballot_sync(all_lanes, exists ? 1 : 0));
+        unsigned short& counter = counter_of(warp(), digit);
+        ranks[row]              = counter + __popc(peers & ((1U << lane()) - 1));
+        __syncwarp();
+        if (peers >> lane() == 1)
         {
-          pair = atomicAdd(warp_counter(digit), static_cast<unsigned>(__popc(peers)) << (16 * (digit % 2)));
+          counter = static_cast<unsigned short>(ranks[row] + 1);
         }
         __syncwarp();
-        pair       = __shfl_sync(all_lanes, pair, __ffs(static_cast<int>(peers)) - 1);
-        ranks[row] = half_for(digit, pair) + peers_before;
       }
     }
   }
@@ -412,7 +417,7 @@ private:
   {
     if (const int next = thread() + 1; next <= digits)
     {
-      const int end = next < digits ? half_for(next, shared_.counters[next / 2]) : place_.items;
+      const int end = next < digits ? counter_of(0, next) : place_.items;
       static_cast<volatile unsigned*>(starts_after(pass, place_.tile))[thread()] =
         static_cast<unsigned>(shared_.offsets[offset_slot(thread())] + end) | is_known;
     }

@@ -31,10 +31,17 @@ public:
         && last.capture == use_.capture && last.block == use_.block && last.half_bytes == use_.half_bytes
         && last.kernel == runtime::last_captured_node(stream_))
     {
+      follows_kernel_ = true;
       use_.is_second_half = !last.is_second_half;
       return cudaSuccess;
     }
     return runtime::fill_async(zeroed(), 0, use_.half_bytes, stream_);
+  }
+
+  // Rather than a memset.
+  [[nodiscard]] bool follows_kernel() const noexcept
+  {
+    return follows_kernel_;
   }
 
   [[nodiscard]] void* zeroed() const noexcept
@@ -77,6 +84,7 @@ private:
 
   cudaStream_t stream_;
   bool is_capturing_;
+  bool follows_kernel_ = false;
   use use_;
 };
 

@@ -111,24 +111,40 @@ public:
   size_for(input_sizes<Count> inputs, ::std::initializer_list<const void*> written, Announce announce = {})
   {
     const int bound = bound_of(inputs);
-    for (range_size& input : inputs.each)
+    for (const void* address : written)
     {
-      keep_steady(input, written);
+      keep_steady(inputs, address);
     }
     return {inputs, bound, announce};
   }
 
-  // Blocks read a size whenever they start, so they get a copy of one that the kernel overwrites.
-  void keep_steady(range_size& input, ::std::initializer_list<const void*> written)
+  // Blocks read an operand whenever they start, so they get a copy of one that the kernel overwrites.
+  template <int Count>
+  void keep_steady(input_sizes<Count>& inputs, const void* written)
   {
-    for (const void* address : written)
+    void* copy = nullptr;
+    for (range_size& input : inputs.each)
     {
-      if (address != nullptr && address == input.stored.at)
+      if (written != nullptr && input.stored.at == written)
       {
-        input.stored.at = storage(input.stored.bytes);
-        check(::cccl_async::runtime::copy_async(input.stored.at, address, input.stored.bytes, handle_));
+        input.stored.at = copy = copy != nullptr ? copy : copy_of(written, input.stored.bytes);
       }
     }
+  }
+
+  // The same for an initial value that may be an output's element, or its size.
+  template <class Operand, class Out>
+  [[nodiscard]] Operand steady(Operand operand, [[maybe_unused]] Out& out)
+  {
+    if constexpr (!::std::is_same_v<Operand, typename kernels::value_type_in<Operand>::type>)
+    {
+      const range_size size = detail::size_of(out);
+      if (operand.at == size.stored.at || one_launch::may_overlap(operand.at, 1, detail::raw_first(out), size.reachable_bound()))
+      {
+        operand.at = static_cast<decltype(operand.at)>(copy_of(operand.at, sizeof(*operand.at)));
+      }
+    }
+    return operand;
   }
 
   // Aligned to 256 bytes, which an attached allocator need not see to.
@@ -146,6 +162,7 @@ public:
   _CCCL_VISIBILITY_HIDDEN void launch(void (*kernel)(kernels::scratch_halves, Parameters...), kernels::grid_shape grid,
                                       const Parameters&... arguments)
   {
+    grid.may_start_early = true;
     // If this fails, the other way says why.
     if (is_pooled_ && kernels::launcher{stream_, pool_}.launch(kernel, grid, arguments...))
     {
@@ -165,6 +182,7 @@ public:
     }
     ::cccl_async::temporary_scratch scratch{handle_, stream_.capturing, scratch_, half_bytes};
     check(scratch.prepare());
+    grid.may_start_early = scratch.follows_kernel();
     check(kernels::launch_kernel(kernel, grid, handle_, {scratch.zeroed(), scratch.to_zero(), scratch.bytes_to_zero()},
                                  arguments...));
     scratch.note_launch();
@@ -201,6 +219,13 @@ private:
                                     alignment);
   }
 
+  [[nodiscard]] void* copy_of(const void* original, ::std::size_t bytes)
+  {
+    void* const copy = storage(bytes);
+    check(::cccl_async::runtime::copy_async(copy, original, bytes, handle_));
+    return copy;
+  }
+
   held_policy policy_;
   const char* name_;
   cudaStream_t handle_;
@@ -209,7 +234,7 @@ private:
   bool is_pooled_; // Whether the scratch can be the stream's own, which needs no memset.
   void* scratch_ = nullptr;
 
-  // Two copies of sizes, the algorithm's own, and scratch of the usual size and of a larger.
+  // Two copies of operands, the algorithm's own, and scratch of the usual size and of a larger.
   ::std::array<::std::optional<thrust::detail::temporary_array<::std::uint8_t, storage_policy>>, 5> blocks_;
   ::std::size_t used_blocks_ = 0;
 };

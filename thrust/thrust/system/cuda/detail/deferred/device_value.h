@@ -112,6 +112,12 @@ template <class Element, class T, class Source>
   return detail::as_operand<void>(init.data());
 }
 
+template <class Element, class T, ::std::enable_if_t<!::std::is_same_v<Element, thrust::device_ptr<T>>, int> = 0>
+[[nodiscard]] auto as_operand(const thrust::device_ptr<T>& init)
+{
+  return detail::as_operand<void>(init.get());
+}
+
 template <class Element, class Init>
 using operand_for = decltype(detail::as_operand<Element>(::std::declval<const Init&>()));
 

@@ -82,7 +82,7 @@ struct applied_at
 template <class In, class Function>
 struct visiting
 {
-  static constexpr int rows = 1;
+  static constexpr int rows = rows_of<one_launch::value_of<In>>;
 
   In in;
   Function function;
@@ -250,9 +250,8 @@ namespace detail
 
 // Writes each element that a range has, and leaves its size alone.
 template <class Derived, class Range, class Make>
-void overwrite(const any_policy<Derived>& policy, const char* name, Range& range, const Make& make)
+void overwrite(call<Derived>& one, Range& range, const Make& make)
 {
-  call<Derived> one{policy, name};
   kernels::each(one, writing<Make, raw_in<Range>, rows_of<value_in<Range>>>{make, detail::raw_first(range)},
                 one.size_for(detail::sizes_of(range), {}));
 }
@@ -263,7 +262,8 @@ template <class Derived, class Range, class T>
 void fill(const detail::any_policy<Derived>& policy, Range&& range, const T& value)
 {
   using element = detail::value_in<Range>;
-  detail::overwrite(policy, "deferred::fill", range,
+  detail::call<Derived> one{policy, "deferred::fill"};
+  detail::overwrite(one, range,
                     detail::constant_at<detail::operand_for<element, T>>{detail::as_operand<element>(value)});
 }
 
@@ -271,9 +271,10 @@ template <class Derived, class Range, class Init = detail::value_in<Range>, clas
 void sequence(const detail::any_policy<Derived>& policy, Range&& range, const Init& init = Init(), const Step& step = 1)
 {
   using element = detail::value_in<Range>;
-  detail::overwrite(policy, "deferred::sequence", range,
+  detail::call<Derived> one{policy, "deferred::sequence"};
+  detail::overwrite(one, range,
                     detail::step_at<detail::operand_for<element, Init>, detail::operand_for<element, Step>>{
-                      detail::as_operand<element>(init), detail::as_operand<element>(step)});
+                      one.steady(detail::as_operand<element>(init), range), one.steady(detail::as_operand<element>(step), range)});
 }
 
 // An output whose index is outside the source stays as it is.
@@ -282,11 +283,11 @@ void gather(const detail::any_policy<Derived>& policy, Map&& map, Source&& sourc
 {
   detail::call<Derived> one{policy, "deferred::gather"};
   const auto size                = one.size_for(detail::sizes_of(map), detail::size_of(out));
-  detail::range_size source_size = detail::size_of(source);
-  one.keep_steady(source_size, {detail::size_of(out).stored.at});
+  detail::input_sizes<1> source_size{{detail::size_of(source)}};
+  one.keep_steady(source_size, detail::size_of(out).stored.at);
   detail::kernels::each(one,
                         detail::gathering<detail::raw_in<Map>, detail::raw_in<Source>, detail::raw_in<Out>>{
-                          detail::raw_first(map), detail::raw_first(source), source_size, detail::raw_first(out)},
+                          detail::raw_first(map), detail::raw_first(source), source_size.each[0], detail::raw_first(out)},
                         size);
 }
 
@@ -298,7 +299,7 @@ void scatter(const detail::any_policy<Derived>& policy, In&& in, Map&& map, Out&
   detail::call<Derived> one{policy, "deferred::scatter"};
   one.check_output(out_size, 0);
   auto sizes = detail::sizes_of(in, map);
-  sizes      = one.size_for(sizes, {out_size.stored.at}).inputs;
+  one.keep_steady(sizes, out_size.stored.at);
   if constexpr (detail::is_range<::std::decay_t<Out>>)
   {
     if (out_size.stored.at != nullptr)

@@ -92,9 +92,11 @@ public:
     launch(stream_);
   }
 
+  // Leave `PerThread` alone. It gives stream 0 the meaning that it has in the caller's translation unit.
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
   void launch(stream_argument stream) const
   {
-    cudaStream_t handle = ::cccl_async::explicit_handle(stream.get(), CCCL_ASYNC_DETAIL_PER_THREAD_UNIT);
+    cudaStream_t handle = ::cccl_async::explicit_handle(stream.get(), PerThread);
     refuse_capture(handle);
     check(::cccl_async::runtime::launch_graph(executable_.get(), handle), "deferred::loop cannot be launched");
   }

@@ -151,6 +151,8 @@ struct call_size
 
   [[nodiscard]] _CCCL_DEVICE int get()
   {
+    kernels::wait_for_previous_kernel();
+    //TRIGGER
     ::std::uint64_t least = unbounded;
 #pragma unroll
     for (const range_size& input : inputs.each)
