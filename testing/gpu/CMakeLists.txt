@@ -58,7 +58,7 @@ target_link_libraries(gpu_one_launch_tests PRIVATE runtime_spy early_trigger our
 append_tests(deferred deferred_results.cu deferred/algorithms_test.cu)
 append_tests(deferred deferred_conditions.cu deferred/conditions_test.cu deferred/graphs_test.cu deferred/sizes_test.cu)
 add_gpu_tests(gpu_deferred_tests ${deferred})
-target_link_libraries(gpu_deferred_tests PRIVATE runtime_spy)
+target_link_libraries(gpu_deferred_tests PRIVATE runtime_spy early_trigger)
 
 file(GLOB others CONFIGURE_DEPENDS kernel_memory/*.cu)
 list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")

@@ -2,6 +2,7 @@
 
 // Deferred calls never wait, and stay right whatever their storage is and whatever else the device is doing.
 
+#include "gpu/races/units.h"
 #include "gpu/support/green_stream.h"
 #include "gpu/support/hog.cuh"
 #include "gpu/support/runtime_spy.h"
@@ -158,6 +159,37 @@ TEST_F(WholeDevice, DeferredCallsEndBesideAKernelThatLeavesOneMultiprocessor)
     EXPECT_TRUE(work.is_right());
   }
   EXPECT_TRUE(neighbour.is_running());
+}
+
+struct read_only_load
+{
+  const unsigned* from;
+
+  __device__ unsigned operator()(unsigned /*value*/) const
+  {
+    return __ldg(from);
+  }
+};
+
+TEST_F(DeferredCall, DoesNotOvertakeTheKernelBeforeIt)
+{
+  int major = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+  if (major < 9)
+  {
+    GTEST_SKIP() << "kernels overlap only from sm_90";
+  }
+  constexpr unsigned count = 10'000;
+  const keys data{count};
+  device_value<unsigned> seen{stream};
+  for (int round = 0; round < 3; ++round) // The first loads the kernels, which waits.
+  {
+    data.restore();
+    count_down_late(stream, data.begin(), count);
+    deferred::transform(thrust::cuda::par_nosync.on(stream), deferred_range{seen.data(), 1}, seen.data(),
+                        read_only_load{data.begin()});
+    EXPECT_EQ(seen.get(), count - 1);
+  }
 }
 
 // An operator that stalls, as a block does that has lost its turn, while it still has tiles' values to read.

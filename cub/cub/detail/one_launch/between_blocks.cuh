@@ -25,11 +25,6 @@ _CCCL_DEVICE inline void fence()
   NV_IF_TARGET(NV_PROVIDES_SM_70, (asm volatile("fence.acq_rel.gpu;" :: : "memory");), (__threadfence();))
 }
 
-_CCCL_DEVICE inline void nap([[maybe_unused]] unsigned nanoseconds)
-{
-  NV_IF_TARGET(NV_PROVIDES_SM_70, (__nanosleep(nanoseconds);))
-}
-
 [[nodiscard]] _CCCL_DEVICE inline unsigned load_acquire(const unsigned* from)
 {
   unsigned value = 0;
@@ -88,27 +83,23 @@ class tile_values
 {
   static constexpr int pairs = ceil_div(int{sizeof(T)}, 8); // Of words.
 
-  // While there is room, each tile has whole cache lines: polls of one tile would hold up the write of another.
-  static constexpr int spaced_words = round_up(2 * pairs, 16);
-  static constexpr int dense_words  = round_up(2 * pairs, 4);
+  // Each tile has whole cache lines: polls of one would hold up the write of another.
+  static constexpr int words = round_up(2 * pairs, 16);
 
 public:
-  static constexpr int group = 256;
-
-  static constexpr int groups     = larger(2, scratch_layout::most_groups * 4 / dense_words);
-  static constexpr int places     = groups * group;
-  static constexpr int most_words = larger(usual_scratch_words, places* dense_words);
+  static constexpr int group  = 256;
+  static constexpr int groups = clamped(usual_scratch_words / (group * words), 2, scratch_layout::most_groups);
+  static constexpr int places = groups * group;
 
   // Of scratch, for up to so many tiles.
   [[nodiscard]] static constexpr int words_for(int tiles)
   {
-    return lesser(tiles * spaced_words, most_words);
+    return lesser(tiles, places) * words;
   }
 
   _CCCL_DEVICE tile_values(scratch_layout* scratch, int tiles)
       : scratch_(scratch)
-      , stride_(tiles <= most_words / spaced_words ? spaced_words : dense_words)
-      , tiles_(tiles)
+      , turns_(tiles > places)
   {}
 
   // Before a tile's value is published: waits until nobody needs the one that is in its place.
@@ -122,7 +113,7 @@ public:
   // Once for each reader of the tile's group, after its last `await`.
   _CCCL_DEVICE void report_read(int tile) const
   {
-    if (tiles_ > places)
+    if (turns_)
     {
       atomicAdd(readers_of(tile), 1U);
     }
@@ -153,10 +144,6 @@ public:
         pieces[pair]          = {static_cast<unsigned>(read.x), static_cast<unsigned>(read.y)};
         is_whole &= ((read.x ^ flag) | (read.y ^ flag)) >> 32U == 0;
       }
-      if (!is_whole && stride_ != spaced_words)
-      {
-        nap(200); // Its polls hold up the writes of its neighbours.
-      }
     }
     memcpy(&reinterpret_cast<char&>(value), pieces, sizeof(T));
   }
@@ -169,7 +156,7 @@ private:
 
   [[nodiscard]] _CCCL_DEVICE ulonglong2* place_of(int tile) const
   {
-    return reinterpret_cast<ulonglong2*>(scratch_->words() + (static_cast<unsigned>(tile) % places * stride_));
+    return reinterpret_cast<ulonglong2*>(scratch_->words() + (static_cast<unsigned>(tile) % places * words));
   }
 
   [[nodiscard]] _CCCL_DEVICE unsigned* readers_of(int tile) const
@@ -178,8 +165,7 @@ private:
   }
 
   scratch_layout* scratch_;
-  unsigned stride_;
-  int tiles_;
+  bool turns_;
 };
 
 } // namespace detail::one_launch

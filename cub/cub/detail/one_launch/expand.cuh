@@ -33,7 +33,7 @@ struct expansion
   using item = long long;
   using sum  = long long;
 
-  static constexpr bool has_total = true;
+  static constexpr bool has_total                 = true;
   static constexpr bool may_overwrite_other_tiles = false;
 
   In in;
@@ -94,7 +94,7 @@ struct expansion
   // All threads call it, with the tile's `starts`.
   _CCCL_DEVICE _CCCL_FORCEINLINE void write_chunk(handed_chunk chunk, int count)
   {
-    const int items = items_in(chunk.tile, count);
+    const int items      = items_in(chunk.tile, count);
     const int end        = lesser(chunk.first + expand_chunk, starts[items]);
     const auto output_at = [&](int place) {
       int source = 0;
@@ -151,7 +151,8 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void hand_on_chunks(scratch_layout& scratch, Job&
 
 // For one of so many helpers. Every tile's block must have started, or the wait may keep it from starting.
 template <class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch, Job& job, int tiles, int count, unsigned helper, unsigned helpers)
+_CCCL_DEVICE _CCCL_FORCEINLINE void write_handed_chunks(scratch_layout& scratch, Job& job, int tiles, int count,
+                                                        unsigned helper, unsigned helpers)
 {
   __shared__ unsigned handed;
   if (threadIdx.x == 0)
@@ -198,13 +199,15 @@ __launch_bounds__(scan_threads, scan_blocks_per_multiprocessor) void expand_kern
   const int tiles = ceil_div(count, job.tile_items);
   scratch.zero_for_next_kernel();
   const bool draws = tiles + spare_blocks > static_cast<int>(gridDim.x);
-  one_launch::scan_tiles<expand_tiling::most_rows, false>(scratch.zeroed, job, draws, rows, tiles, count, [&](int tile) {
-    __syncthreads();
-    one_launch::hand_on_chunks(*scratch.zeroed, job, tile, count);
-    job.write_chunk({tile, starts[0]}, count);
-  });
+  one_launch::scan_tiles<expand_tiling::most_rows, false>(
+    scratch.zeroed, job, draws, rows, tiles, count, [&](int tile) {
+      __syncthreads();
+      one_launch::hand_on_chunks(*scratch.zeroed, job, tile, count);
+      job.write_chunk({tile, starts[0]}, count);
+    });
   // Each that waits slows a small call a little.
-  const unsigned helpers = draws ? gridDim.x : static_cast<unsigned>(lesser(spare_blocks, larger(tiles, scan_usual_tiles)));
+  const unsigned helpers =
+    draws ? gridDim.x : static_cast<unsigned>(lesser(spare_blocks, larger(tiles, scan_usual_tiles)));
   if (const unsigned helper = blockIdx.x - (draws ? 0U : static_cast<unsigned>(tiles)); helper < helpers)
   {
     one_launch::write_handed_chunks(*scratch.zeroed, job, tiles, count, helper, helpers);
@@ -233,7 +236,8 @@ public:
     job.handed_starts = static_cast<int*>(storage);
     job.chunks        = reinterpret_cast<handed_chunk*>(static_cast<char*>(storage) + start_bytes_);
     const int blocks  = blocks_for(tiles_ + chunks_, scan_blocks_per_multiprocessor);
-    return on.launch(expand_kernel<Job, Size>, {blocks, scan_threads, tile_values<long long>::words_for(tiles_)}, job, size, lesser(chunks_, blocks / 2));
+    return on.launch(expand_kernel<Job, Size>, {blocks, scan_threads, tile_values<long long>::words_for(tiles_)}, job,
+                     size, lesser(chunks_, blocks / 2));
   }
 
 private:

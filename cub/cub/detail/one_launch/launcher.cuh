@@ -21,7 +21,7 @@ namespace detail::one_launch
 // The start of one half of a `zeroed_scratch`. The words that the kernel has asked for follow it.
 struct scratch_layout
 {
-  static constexpr int most_groups = 8;
+  static constexpr int most_groups = 4;
 
   // Each has a cache line of its own, since blocks poll one while others add to another.
   alignas(128) unsigned tickets;
@@ -35,8 +35,8 @@ struct scratch_layout
   }
 };
 
-// No kernel asks for more, unless it passes on values of over 64 bytes.
-inline constexpr int usual_scratch_words = 8192;
+// No kernel asks for more, unless it passes on values of over 128 bytes.
+inline constexpr int usual_scratch_words = 16384;
 
 // Empty if a kernel's only block has no use for it.
 struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
@@ -70,12 +70,19 @@ _CCCL_DEVICE inline void wait_for_previous_kernel()
   NV_IF_TARGET(NV_PROVIDES_SM_90, (asm volatile("griddepcontrol.wait;" :: : "memory");))
 }
 
+// The same for any code. It gives true by way of a barrier, so a load that is made only if that holds cannot be moved.
+[[nodiscard]] _CCCL_DEVICE inline bool follows_previous_kernel()
+{
+  wait_for_previous_kernel();
+  return __syncthreads_or(1) != 0;
+}
+
 struct grid_shape
 {
   int blocks;
   int threads;
   int scratch_words; // 0 if it needs no scratch at all.
-  bool may_start_early = false; // Only if it begins with `wait_for_previous_kernel`.
+  bool may_start_early = false; // Only if it begins with one of the two above.
 
   [[nodiscard]] constexpr std::size_t scratch_bytes() const
   {

@@ -17,8 +17,8 @@ namespace detail::one_launch
 
 inline constexpr int merge_threads = 256;
 
-// So many lanes search together for where one tile begins, which takes a third of a binary search's trips to memory.
-inline constexpr int split_lanes      = 8;
+// So many lanes search together for where one tile begins, which takes under half of a binary search's trips to memory.
+inline constexpr int split_lanes      = 4;
 inline constexpr int splits_per_block = merge_threads / split_lanes;
 
 // The caller's range, and its twin in temporary storage. `Iterator` is NullType* if there is none.
@@ -68,7 +68,7 @@ struct merge_job
   static constexpr bool has_values = !::cuda::std::is_same_v<value, NullType>;
 
   // Odd, so that threads that take as many neighbours from shared memory meet in no bank.
-  static constexpr int rows       = (clamped(96 / larger(sizeof(key), sizeof(value)), 1, 15) - 1) | 1;
+  static constexpr int rows       = (clamped(96 / larger(sizeof(key), sizeof(value)), 1, 19) - 1) | 1;
   static constexpr int tile_items = rows * merge_threads;
 
   twin_ranges<Keys> keys;

@@ -38,7 +38,10 @@ inline constexpr int scan_blocks_per_multiprocessor = 4;
 template <class Job, class Size>
 using scan_tiling =
   tiling<scan_threads,
-         (clamped(224 / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1, Size::is_exact ? 9 : 15) - 1) | 1,
+         (clamped((Size::is_exact ? 224 : 288) / (sizeof(typename Job::item) + sizeof(typename Job::sum)), 1,
+                  Size::is_exact ? 9 : 15)
+          - 1)
+           | 1,
          scan_usual_tiles>;
 
 template <class Job, class Size>
@@ -94,7 +97,8 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_warp(Job& job, typename Job::sum& own, 
 // Scans the first `count` of a warp's sums in place. Each lane takes neighbours, which needs the fewest shuffles. Gives
 // the scan through the lane's last, if it has all its neighbours.
 template <int MostRows, bool IsInner, class Job>
-_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int lane, int rows, int count)
+_CCCL_DEVICE _CCCL_FORCEINLINE typename Job::sum scan_in_shared(Job& job, typename Job::sum* sums, int lane, int rows,
+                                                                int count)
 {
   using sum       = typename Job::sum;
   const int first = lane * rows;
@@ -171,7 +175,8 @@ struct scan_memory
 //
 // An inner tile has all the rows and neither the first item nor the last, which spares it a third of the instructions.
 template <int MostRows, bool IsInner, class Job, class AfterWaiting>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, MostRows>& shared, const tile_values<typename Job::sum>& published, Job& job, int tile,
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, MostRows>& shared,
+                                              const tile_values<typename Job::sum>& published, Job& job, int tile,
                                               int rows, int count, AfterWaiting after_waiting)
 {
   using sum            = typename Job::sum;
@@ -257,8 +262,9 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, Mos
     return IsInner || first != 0 ? job.combine(prefix, own) : own;
   };
   for_each_item([&](int row, int in_warp, int index) {
-    job.store(index, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
-              [&] { return scanned_to(in_warp); });
+    job.store(
+      index, count, items[row], [&] { return in_warp != 0 ? scanned_to(in_warp - 1) : prefix; },
+      [&] { return scanned_to(in_warp); });
   });
   if constexpr (Job::has_total && !IsInner)
   {
@@ -269,16 +275,17 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, Mos
   }
 }
 
-// Calls `after_tile(tile)` in all threads. Unless it `draws`, there is a block for each tile, and this counts on blocks starting in
-// order, as stock's scan does. Otherwise they draw tickets, so that none waits for a block that has yet to start.
+// Calls `after_tile(tile)` in all threads. Unless it `draws`, there is a block for each tile, and this counts on blocks
+// starting in order, as stock's scan does. Otherwise they draw tickets, so that none waits for a block that has yet to
+// start.
 template <int MostRows, bool IsExact, class Job, class AfterTile>
-_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, bool draws, int rows, int tiles, int count,
-                                               AfterTile after_tile)
+_CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, bool draws, int rows, int tiles,
+                                               int count, AfterTile after_tile)
 {
   __shared__ Uninitialized<scan_memory<typename Job::sum, MostRows>> storage;
   const tile_values<typename Job::sum> published{scratch, tiles};
-  unsigned ticket  = 0; // The first thread's.
-  const auto draw  = [&] { ticket = draws && threadIdx.x == 0 ? atomicAdd(&scratch->tickets, 1U) : 0; };
+  unsigned ticket = 0; // The first thread's.
+  const auto draw = [&] { ticket = draws && threadIdx.x == 0 ? atomicAdd(&scratch->tickets, 1U) : 0; };
   draw();
   do
   {

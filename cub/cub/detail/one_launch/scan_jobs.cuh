@@ -38,7 +38,7 @@ struct plain_scan
   using item = Sum;
   using sum  = Sum;
 
-  static constexpr bool has_total = false;
+  static constexpr bool has_total                 = false;
   static constexpr bool may_overwrite_other_tiles = false;
   static constexpr bool has_no_read_only_loads    = are_built_in<Sum, In, Out, Op>;
   static constexpr bool has_second_step           = false;
@@ -95,11 +95,11 @@ template <class Value>
 struct runs
 {
   Value last; // Its last run's values, combined.
-  unsigned marks; // Twice the number of runs that end in it, plus 1 if its last item ends one.
+  unsigned marks; // Twice the number of runs that end before its last item, plus 1 if that ends one.
 
   [[nodiscard]] _CCCL_DEVICE int ended() const
   {
-    return static_cast<int>(marks / 2);
+    return static_cast<int>((marks + 1) / 2);
   }
 
   [[nodiscard]] _CCCL_DEVICE bool is_closed() const
@@ -143,14 +143,14 @@ struct by_key
 
   _CCCL_DEVICE sum term(int index, int count, item& loaded)
   {
-    return {loaded.value, index + 1 < count && equal(loaded.own, loaded.next) ? 0U : 3U};
+    return {loaded.value, index + 1 < count && equal(loaded.own, loaded.next) ? 0U : 1U};
   }
 
   _CCCL_DEVICE sum combine(sum& earlier, sum& later)
   {
     sum both = later;
-    both.marks += earlier.marks & ~1U;
-    if (!earlier.is_closed() && later.ended() == (later.is_closed() ? 1 : 0))
+    both.marks += (earlier.marks + 1) & ~1U;
+    if (!earlier.is_closed() && later.marks < 2)
     {
       both.last = op(earlier.last, later.last);
     }
@@ -165,7 +165,7 @@ struct scan_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
-  static constexpr bool has_total = false;
+  static constexpr bool has_total                 = false;
   static constexpr bool may_overwrite_other_tiles = false;
   static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && is_built_in<Out>;
 
@@ -185,7 +185,7 @@ struct scan_by_key : ByKey
     {
       auto start   = one_launch::value_in(init);
       auto scanned = start;
-      if (sum earlier = index != 0 ? before() : sum{start, 3}; !earlier.is_closed())
+      if (sum earlier = index != 0 ? before() : sum{start, 1}; !earlier.is_closed())
       {
         scanned = this->op(start, earlier.last);
       }
@@ -201,7 +201,7 @@ struct reduce_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
-  static constexpr bool has_total = true;
+  static constexpr bool has_total              = true;
   static constexpr bool has_no_read_only_loads = false;
 
   KeysOut keys_out;

@@ -16,8 +16,6 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-inline constexpr int sort_blocks_per_multiprocessor = 2;
-
 // Up to about where stock's kernels win.
 inline constexpr int sort_tiles_per_multiprocessor = 5;
 
@@ -51,7 +49,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void do_sort_step(const Sorter& work, int step, u
 
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
-__launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
+__launch_bounds__(Job::threads, Job::blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
                                                                                  Size size)
 {
   __shared__ Uninitialized<sort_memory<Job>> storage;
@@ -60,7 +58,7 @@ __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel
 
   const int count      = size.get();
   const int rows       = Job::tiles::rows(count);
-  const int tile_items = rows * sort_threads;
+  const int tile_items = rows * Job::threads;
   const int tiles      = ceil_div(count, tile_items);
   if (!Size::is_exact && static_cast<int>(blockIdx.x) >= tiles)
   {
@@ -71,7 +69,7 @@ __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel
   halves.zero_for_next_kernel();
   for (;;)
   {
-    for (unsigned counter = threadIdx.x; counter < sort_warps * digit_pairs; counter += sort_threads)
+    for (unsigned counter = threadIdx.x; counter < Job::counters; counter += Job::threads)
     {
       shared.counters[counter] = 0;
     }
@@ -93,7 +91,8 @@ __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel
     const tile_place place{tile, tiles, first, lesser(count - first, tile_items), rows};
     if (!Size::is_exact && place.items == sort_memory<Job>::items)
     {
-      one_launch::do_sort_step(tile_sorter<Job, !Size::is_exact>{shared, scratch, tickets, job, place}, step, turn.progress);
+      one_launch::do_sort_step(tile_sorter<Job, !Size::is_exact>{shared, scratch, tickets, job, place}, step,
+                               turn.progress);
     }
     else
     {
@@ -107,8 +106,7 @@ __launch_bounds__(sort_threads, sort_blocks_per_multiprocessor) void sort_kernel
 template <class Key, class Value, class Size = host_size>
 class sort_plan
 {
-  // More rows serve large sizes, and compile slowly.
-  using job_type = sort_job<Key, Value, Size::is_exact ? 8 : 16>;
+  using job_type = sort_job<Key, Value, Size::is_exact>;
 
 public:
   explicit sort_plan(int bound)
@@ -121,7 +119,7 @@ public:
   [[nodiscard]] static bool covers(int count)
   {
     const int tiles = job_type::tiles::most_tiles(count);
-    return tiles <= sort_usual_tiles || tiles <= sort_tiles_per_multiprocessor * multiprocessors();
+    return tiles <= job_type::tiles::usual_tiles || tiles <= sort_tiles_per_multiprocessor * multiprocessors();
   }
 
   [[nodiscard]] std::size_t bytes() const
@@ -144,10 +142,11 @@ public:
                        reinterpret_cast<unsigned*>(base + key_bytes_ + value_bytes_ + count_bytes_),
                        descending};
     const int tiles =
-      Size::is_exact ? ceil_div(size.bound(), job_type::tiles::rows(size.bound()) * sort_threads) : tiles_;
-    return on.launch(sort_kernel<job_type, Size>,
-                     {blocks_for(tiles, sort_blocks_per_multiprocessor), sort_threads, job_type::passes * digit_pairs},
-                     job, size);
+      Size::is_exact ? ceil_div(size.bound(), job_type::tiles::rows(size.bound()) * job_type::threads) : tiles_;
+    return on.launch(
+      sort_kernel<job_type, Size>,
+      {blocks_for(tiles, job_type::blocks_per_multiprocessor), job_type::threads, job_type::passes * digit_pairs}, job,
+      size);
   }
 
 private:

@@ -17,20 +17,15 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
-inline constexpr int sort_threads = 512;
-inline constexpr int sort_warps   = sort_threads / warp_lanes;
-
-inline constexpr int sort_usual_tiles = 64;
-
 // A tile waits for those before it in its group. The last of a group tells the next where each digit's keys go on.
-inline constexpr int sort_group = 32;
+inline constexpr int sort_group = 64;
 
 // A digit is a byte. Its counts within a tile fit 15 bits, so they go in pairs, two to a word.
 inline constexpr int digits      = 256;
 inline constexpr int digit_pairs = digits / 2;
 
 // `Value` is NullType if there are only keys.
-template <class Key, class Value, int MostRows>
+template <class Key, class Value, bool IsExact>
 struct sort_job
 {
   using key   = Key;
@@ -39,9 +34,16 @@ struct sort_job
   static constexpr bool has_values = !::cuda::std::is_same_v<Value, NullType>;
   static constexpr int passes      = sizeof(Key);
 
+  // An exact size is small. Large ones gain by more blocks, with more rows each, which compile slowly.
+  static constexpr int threads                   = IsExact ? 512 : 256;
+  static constexpr int blocks_per_multiprocessor = IsExact ? 2 : 3;
+  static constexpr int warps                     = threads / warp_lanes;
+  static constexpr int counters                  = larger(warps * digit_pairs, passes* digits);
+
   // A tile has no more rows than shared memory holds.
-  using tiles =
-    tiling<sort_threads, clamped(72 / (sizeof(Key) + (has_values ? sizeof(Value) : 0)), 1, MostRows), sort_usual_tiles>;
+  static constexpr int item_bytes = sizeof(Key) + (has_values ? sizeof(Value) : 0);
+  static constexpr int tile_bytes = (46 * 1024) - (counters * int{sizeof(unsigned)});
+  using tiles = tiling<threads, clamped(tile_bytes / (threads * item_bytes), 1, IsExact ? 8 : 28), IsExact ? 64 : 128>;
 
   Key* keys;
   Value* values;
@@ -87,26 +89,26 @@ struct tile_place
 // The top byte of the scratch's `progress` has a bit for each pass in whose digit some keys differ.
 inline constexpr unsigned passes_shift = 24;
 
-using digit_scan = BlockScan<unsigned long long, sort_threads, BLOCK_SCAN_WARP_SCANS>;
-
 template <class Job>
 struct sort_memory
 {
-  static constexpr int items = Job::tiles::most_rows * sort_threads;
+  using digit_scan = BlockScan<unsigned long long, Job::threads, BLOCK_SCAN_WARP_SCANS>;
 
-  unsigned counters[sort_warps * digit_pairs]; // For each warp and pair of digits, or for each pass and digit.
+  static constexpr int items = Job::tiles::most_rows * Job::threads;
+
+  unsigned counters[Job::counters]; // For each warp and pair of digits, or for each pass and digit.
   int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
   typename Job::key keys[items];
   typename Job::value values[Job::has_values ? items : 1];
-  digit_scan::TempStorage scan;
+  typename digit_scan::TempStorage scan;
 };
 
 // Each step draws the next ticket. A full tile has all the rows, and checks no bounds.
 template <class Job, bool IsFull>
 class tile_sorter
 {
-  using Key        = typename Job::key;
-  using Value      = typename Job::value;
+  using Key           = typename Job::key;
+  using Value         = typename Job::value;
   using shared_memory = sort_memory<Job>;
 
   static constexpr int most_rows     = Job::tiles::most_rows;
@@ -138,7 +140,7 @@ public:
     });
     __syncthreads();
     tickets_.draw_next();
-    for (int counter = thread(); counter < Job::passes * digits; counter += sort_threads)
+    for (int counter = thread(); counter < Job::passes * digits; counter += Job::threads)
     {
       const int pass       = counter / digits;
       const unsigned found = shared_.counters[counter];
@@ -280,7 +282,11 @@ private:
 #pragma unroll
     for (int row = 0; row < most_rows; ++row)
     {
-      if (IsFull || (row < place_.rows && index_of(row) < place_.items))
+      if (!IsFull && row == place_.rows)
+      {
+        return;
+      }
+      if (IsFull || index_of(row) < place_.items)
       {
         visit(row, index_of(row));
       }
@@ -305,20 +311,22 @@ private:
 #pragma unroll
     for (int row = 0; row < most_rows; ++row)
     {
-      if (IsFull || row < place_.rows)
+      if (!IsFull && row == place_.rows)
       {
-        const bool exists      = IsFull || index_of(row) < place_.items;
-        const int digit        = exists ? job_.digit_of(keys[row], pass) : 0;
-        const unsigned peers   = MatchAny<8>(static_cast<unsigned>(digit)) & (IsFull ? all_lanes : __ballot_sync(all_lanes, exists ? 1 : 0));
-        unsigned short& counter = counter_of(warp(), digit);
-        ranks[row]              = counter + __popc(peers & ((1U << lane()) - 1));
-        __syncwarp();
-        if (peers >> lane() == 1)
-        {
-          counter = static_cast<unsigned short>(ranks[row] + 1);
-        }
-        __syncwarp();
+        return;
       }
+      const bool exists = IsFull || index_of(row) < place_.items;
+      const int digit   = exists ? job_.digit_of(keys[row], pass) : 0;
+      const unsigned peers =
+        MatchAny<8>(static_cast<unsigned>(digit)) & (IsFull ? all_lanes : __ballot_sync(all_lanes, exists ? 1 : 0));
+      unsigned short& counter = counter_of(warp(), digit);
+      ranks[row]              = counter + __popc(peers & ((1U << lane()) - 1));
+      __syncwarp();
+      if (peers >> lane() == 1)
+      {
+        counter = static_cast<unsigned short>(ranks[row] + 1);
+      }
+      __syncwarp();
     }
   }
 
@@ -331,7 +339,7 @@ private:
     if (has_pair)
     {
 #pragma unroll
-      for (int each = 0; each < sort_warps; ++each)
+      for (int each = 0; each < Job::warps; ++each)
       {
         pair += shared_.counters[(each * digit_pairs) + thread()];
       }
@@ -340,7 +348,7 @@ private:
     // One scan gives where the pair begins in the output, in its upper half, and in the sorted tile.
     unsigned long long begins = (static_cast<unsigned long long>(totals.x + totals.y) << 32U)
                                 + static_cast<unsigned>(half_for(0, pair) + half_for(1, pair));
-    digit_scan(shared_.scan).ExclusiveSum(begins, begins);
+    typename shared_memory::digit_scan(shared_.scan).ExclusiveSum(begins, begins);
     if (has_pair)
     {
       const int in_output = static_cast<int>(begins >> 32U);
@@ -351,7 +359,7 @@ private:
       shared_.offsets[offset_slot((2 * thread()) + 1)] = in_output + static_cast<int>(totals.x) - odd;
       auto running                                     = static_cast<unsigned>(even + (odd << 16));
 #pragma unroll
-      for (int each = 0; each < sort_warps; ++each)
+      for (int each = 0; each < Job::warps; ++each)
       {
         unsigned& counter   = shared_.counters[(each * digit_pairs) + thread()];
         const unsigned next = running + counter;
@@ -366,7 +374,7 @@ private:
   _CCCL_DEVICE _CCCL_FORCEINLINE void add_earlier_tiles(int pass) const
   {
     constexpr int batch = 4;
-    for (int first = (place_.tile / sort_group * sort_group) + warp(); first < place_.tile; first += batch * sort_warps)
+    for (int first = (place_.tile / sort_group * sort_group) + warp(); first < place_.tile; first += batch * Job::warps)
     {
       unsigned pairs[4];
       for (unsigned known = 0; known == 0;)
@@ -377,7 +385,7 @@ private:
 #pragma unroll
         for (int each = 0; each < batch; ++each)
         {
-          const int tile = first + (each * sort_warps);
+          const int tile = first + (each * Job::warps);
           read[each] = tile < place_.tile ? load_relaxed(reinterpret_cast<const uint4*>(counts_of(pass, tile)) + lane())
                                           : uint4{is_known, is_known, is_known, is_known};
         }

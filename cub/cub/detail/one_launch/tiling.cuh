@@ -98,7 +98,8 @@ struct host_size
 template <int Threads, int MostRows, int UsualTiles>
 struct tiling
 {
-  static constexpr int most_rows = MostRows;
+  static constexpr int most_rows   = MostRows;
+  static constexpr int usual_tiles = UsualTiles;
 
   [[nodiscard]] _CCCL_HOST_DEVICE static constexpr int rows(int count)
   {

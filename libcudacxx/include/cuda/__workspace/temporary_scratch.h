@@ -31,7 +31,7 @@ public:
         && last.capture == use_.capture && last.block == use_.block && last.half_bytes == use_.half_bytes
         && last.kernel == runtime::last_captured_node(stream_))
     {
-      follows_kernel_ = true;
+      follows_kernel_     = true;
       use_.is_second_half = !last.is_second_half;
       return cudaSuccess;
     }

@@ -134,12 +134,12 @@ public:
 
   // The same for an initial value that may be an output's element, or its size.
   template <class Operand, class Out>
-  [[nodiscard]] Operand steady(Operand operand, [[maybe_unused]] Out& out)
+  [[nodiscard]] Operand steady(Operand operand, [[maybe_unused]] Out& out, [[maybe_unused]] int bound)
   {
     if constexpr (!::std::is_same_v<Operand, typename kernels::value_type_in<Operand>::type>)
     {
-      const range_size size = detail::size_of(out);
-      if (operand.at == size.stored.at || one_launch::may_overlap(operand.at, 1, detail::raw_first(out), size.reachable_bound()))
+      if (operand.at == detail::size_of(out).stored.at
+          || one_launch::may_overlap(operand.at, 1, detail::raw_first(out), bound))
       {
         operand.at = static_cast<decltype(operand.at)>(copy_of(operand.at, sizeof(*operand.at)));
       }

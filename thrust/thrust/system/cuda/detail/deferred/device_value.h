@@ -5,6 +5,7 @@
 #pragma once
 
 #include <thrust/detail/config.h>
+#include <thrust/system/cuda/detail/one_launch/arguments.h>
 #include <thrust/system/cuda/detail/result_slot.h>
 #include <thrust/system/cuda/stream_vector.h>
 
@@ -15,6 +16,22 @@
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
 {
+
+namespace deferred::detail
+{
+
+// One kernel sets and reads a value, so that a first read loads none, which would wait for the whole device.
+template <class T>
+_CCCL_VISIBILITY_HIDDEN __global__ void assign_kernel(one_launch::kernels::scratch_halves /*none*/, T* to,
+                                                      const T* from, T otherwise)
+{
+  if (one_launch::kernels::follows_previous_kernel())
+  {
+    *to = from != nullptr ? *from : otherwise;
+  }
+}
+
+} // namespace deferred::detail
 
 // Only `get` waits. The stream must outlive it.
 template <class T, class Source = default_stream_pools>
@@ -31,8 +48,18 @@ public:
   {}
 
   device_value(const T& value, stream_argument stream, const Source& source = Source())
-      : storage_(1, value, stream, source)
-  {}
+      : storage_(stream, source)
+  {
+    if constexpr (is_plain)
+    {
+      storage_.resize(1, no_init);
+      set(value);
+    }
+    else
+    {
+      storage_.resize(1, value);
+    }
+  }
 
   // For an algorithm's result, a range's size, or a functor.
   [[nodiscard]] T* data() noexcept
@@ -51,12 +78,14 @@ public:
     auto policy = storage_.policy();
     cuda_cub::refuse_wait_under_capture(stream(), "device_value::get must wait",
                                         "data() to keep the value on the device");
-    using slot_type = result_slot<decltype(policy), T>;
-    if constexpr (slot_type::is_possible && ::std::is_default_constructible_v<T>)
+    if constexpr (is_plain)
     {
+      // A kernel's write to pinned memory comes sooner than a copy's.
       const ::cccl_async::relaxed_capture_scope relaxed;
-      if (slot_type slot{policy, stream(), data(), by_copy{}}; slot.is_used())
+      T* place = nullptr;
+      if (result_slot<decltype(policy), T> slot{policy, stream(), place}; slot.is_used())
       {
+        assign(place, data(), T(), true);
         stream_transfer::throw_on_failure(slot.wait(), "cannot read a device_value");
         return slot.read();
       }
@@ -66,7 +95,14 @@ public:
 
   void set(const T& value)
   {
-    storage_.front() = value;
+    if constexpr (is_plain)
+    {
+      assign(data(), nullptr, value, false);
+    }
+    else
+    {
+      storage_.front() = value;
+    }
   }
 
   [[nodiscard]] cudaStream_t stream() const
@@ -81,6 +117,20 @@ public:
   }
 
 private:
+  static constexpr bool is_plain = ::std::is_trivially_copyable_v<T> && one_launch::can_hold<T>;
+
+  _CCCL_VISIBILITY_HIDDEN void assign(T* to, const T* from, const T& otherwise, bool may_start_early) const
+  {
+    if (storage_.empty())
+    {
+      throw ::std::logic_error("device_value: it has been moved from");
+    }
+    stream_transfer::throw_on_failure(one_launch::kernels::launch_kernel(deferred::detail::assign_kernel<T>,
+                                                                         {1, 1, 0, may_start_early}, stream(), {}, to,
+                                                                         from, otherwise),
+                                      "cannot set or read a device_value");
+  }
+
   stream_vector<T, Source> storage_;
 };
 

@@ -272,9 +272,11 @@ void sequence(const detail::any_policy<Derived>& policy, Range&& range, const In
 {
   using element = detail::value_in<Range>;
   detail::call<Derived> one{policy, "deferred::sequence"};
+  const int bound = one.bound_of(detail::sizes_of(range));
   detail::overwrite(one, range,
                     detail::step_at<detail::operand_for<element, Init>, detail::operand_for<element, Step>>{
-                      one.steady(detail::as_operand<element>(init), range), one.steady(detail::as_operand<element>(step), range)});
+                      one.steady(detail::as_operand<element>(init), range, bound),
+                      one.steady(detail::as_operand<element>(step), range, bound)});
 }
 
 // An output whose index is outside the source stays as it is.
@@ -282,13 +284,14 @@ template <class Derived, class Map, class Source, class Out>
 void gather(const detail::any_policy<Derived>& policy, Map&& map, Source&& source, Out&& out)
 {
   detail::call<Derived> one{policy, "deferred::gather"};
-  const auto size                = one.size_for(detail::sizes_of(map), detail::size_of(out));
+  const auto size = one.size_for(detail::sizes_of(map), detail::size_of(out));
   detail::input_sizes<1> source_size{{detail::size_of(source)}};
   one.keep_steady(source_size, detail::size_of(out).stored.at);
-  detail::kernels::each(one,
-                        detail::gathering<detail::raw_in<Map>, detail::raw_in<Source>, detail::raw_in<Out>>{
-                          detail::raw_first(map), detail::raw_first(source), source_size.each[0], detail::raw_first(out)},
-                        size);
+  detail::kernels::each(
+    one,
+    detail::gathering<detail::raw_in<Map>, detail::raw_in<Source>, detail::raw_in<Out>>{
+      detail::raw_first(map), detail::raw_first(source), source_size.each[0], detail::raw_first(out)},
+    size);
 }
 
 // The size that the output needs is one more than the highest index.

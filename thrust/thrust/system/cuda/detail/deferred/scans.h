@@ -41,9 +41,11 @@ void scan(const any_policy<Derived>& policy, const char* name, In& in, Terms ter
 {
   detail::require_plain<Sum>();
   call<Derived> one{policy, name};
-  kernels::scan(
-    one, kernels::plain_scan<Exclusive, Sum, Terms, raw_in<Out>, Op, Init>{terms, detail::raw_first(out), op, one.steady(init, out)},
-    one.size_for(detail::sizes_of(in), detail::size_of(out)));
+  const auto size = one.size_for(detail::sizes_of(in), detail::size_of(out));
+  kernels::scan(one,
+                kernels::plain_scan<Exclusive, Sum, Terms, raw_in<Out>, Op, Init>{terms, detail::raw_first(out), op,
+                                                                                  one.steady(init, out, size.bound())},
+                size);
 }
 
 template <class Sum, class Derived, class Keys, class Values, class Out, class Init, class Equal, class Op>
@@ -53,8 +55,12 @@ void scan_by_key(const any_policy<Derived>& policy, const char* name, Keys& keys
   detail::require_plain<Sum>();
   using job = kernels::scan_by_key<kernels::by_key<Sum, raw_in<Keys>, raw_in<Values>, Equal, Op>, raw_in<Out>, Init>;
   call<Derived> one{policy, name};
-  kernels::scan(one, job{{detail::raw_first(keys), detail::raw_first(values), equal, op}, detail::raw_first(out), one.steady(init, out)},
-                one.size_for(detail::sizes_of(keys, values), detail::size_of(out)));
+  const auto size = one.size_for(detail::sizes_of(keys, values), detail::size_of(out));
+  kernels::scan(one,
+                job{{detail::raw_first(keys), detail::raw_first(values), equal, op},
+                    detail::raw_first(out),
+                    one.steady(init, out, size.bound())},
+                size);
 }
 
 } // namespace detail

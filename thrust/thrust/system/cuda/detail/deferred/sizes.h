@@ -134,7 +134,7 @@ struct input_sizes
 };
 
 // A kernel's `Size`: the least of a call's inputs'. One thread passes it to `announce`, which does the part of the call
-// that needs no item.
+// that needs no item. A kernel asks for it first of all, and so may start early.
 template <int Count, class Announce>
 struct call_size
 {
@@ -151,9 +151,7 @@ struct call_size
 
   [[nodiscard]] _CCCL_DEVICE int get()
   {
-    kernels::wait_for_previous_kernel();
-    //TRIGGER
-    ::std::uint64_t least = unbounded;
+    ::std::uint64_t least = kernels::follows_previous_kernel() ? unbounded : 0;
 #pragma unroll
     for (const range_size& input : inputs.each)
     {
