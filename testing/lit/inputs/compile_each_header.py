@@ -11,7 +11,7 @@ source, *compiler = sys.argv[1:]
 roots = [Path(source, root) for root in ("libcudacxx/include", "cub", "thrust")]
 headers = [path.relative_to(root) for root in roots for path in root.rglob("*") if path.is_file()]
 kernels = compiler[0] == "--kernels"
-headers = [header for header in headers if ("one_launch" in header.parts) == kernels]
+headers = [header for header in headers if any(name in str(header) for name in ("one_launch", "deferred")) == kernels]
 command = [*compiler[1:], "-x", "cu", "-"] if kernels else [*compiler, "-fsyntax-only", "-x", "c++", "-"]
 assert headers
 for header in headers:

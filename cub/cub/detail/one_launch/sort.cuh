@@ -16,6 +16,8 @@ CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
 
+inline constexpr int sort_blocks_per_multiprocessor = 2;
+
 // Up to about where stock's kernels win.
 inline constexpr int sort_tiles_per_multiprocessor = 5;
 
@@ -49,7 +51,7 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void do_sort_step(const Sorter& work, int step, u
 
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
-__launch_bounds__(Job::threads, Job::blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
+__launch_bounds__(Job::threads, sort_blocks_per_multiprocessor) void sort_kernel(scratch_halves halves, Job job,
                                                                                  Size size)
 {
   __shared__ Uninitialized<sort_memory<Job>> storage;
@@ -145,7 +147,7 @@ public:
       Size::is_exact ? ceil_div(size.bound(), job_type::tiles::rows(size.bound()) * job_type::threads) : tiles_;
     return on.launch(
       sort_kernel<job_type, Size>,
-      {blocks_for(tiles, job_type::blocks_per_multiprocessor), job_type::threads, job_type::passes * digit_pairs}, job,
+      {blocks_for(tiles, sort_blocks_per_multiprocessor), job_type::threads, job_type::passes * digit_pairs}, job,
       size);
   }
 

@@ -34,16 +34,15 @@ struct sort_job
   static constexpr bool has_values = !::cuda::std::is_same_v<Value, NullType>;
   static constexpr int passes      = sizeof(Key);
 
-  // An exact size is small. Large ones gain by more blocks, with more rows each, which compile slowly.
-  static constexpr int threads                   = IsExact ? 512 : 256;
-  static constexpr int blocks_per_multiprocessor = IsExact ? 2 : 3;
-  static constexpr int warps                     = threads / warp_lanes;
-  static constexpr int counters                  = larger(warps * digit_pairs, passes* digits);
+  // An exact size is small. Large ones gain by fewer threads with more rows each, which compile slowly.
+  static constexpr int threads  = IsExact ? 512 : 256;
+  static constexpr int warps    = threads / warp_lanes;
+  static constexpr int counters = larger(warps * digit_pairs, passes* digits);
 
   // A tile has no more rows than shared memory holds.
-  static constexpr int item_bytes = sizeof(Key) + (has_values ? sizeof(Value) : 0);
+  static constexpr int item_bytes = has_values ? larger(sizeof(Key), sizeof(Value)) + 1 : sizeof(Key);
   static constexpr int tile_bytes = (46 * 1024) - (counters * int{sizeof(unsigned)});
-  using tiles = tiling<threads, clamped(tile_bytes / (threads * item_bytes), 1, IsExact ? 8 : 28), IsExact ? 64 : 128>;
+  using tiles = tiling<threads, clamped(tile_bytes / (threads * item_bytes), 1, IsExact ? 8 : 33), IsExact ? 64 : 128>;
 
   Key* keys;
   Value* values;
@@ -98,8 +97,12 @@ struct sort_memory
 
   unsigned counters[Job::counters]; // For each warp and pair of digits, or for each pass and digit.
   int offsets[digits]; // From an item's place in the sorted tile to its place in the output.
-  typename Job::key keys[items];
-  typename Job::value values[Job::has_values ? items : 1];
+  // The values follow the keys through it.
+  union {
+    Uninitialized<typename Job::key[items]> keys;
+    Uninitialized<typename Job::value[items]> values;
+  };
+  unsigned char key_digits[Job::has_values ? items : 1]; // Of the sorted keys, which tell where the values go.
   typename digit_scan::TempStorage scan;
 };
 
@@ -167,9 +170,7 @@ public:
   _CCCL_DEVICE void scatter(int pass, bool from_other) const
   {
     Key keys[most_rows];
-    Value values[most_rows];
     load(from_other ? job_.other_keys : job_.keys, keys);
-    load(from_other ? job_.other_values : job_.values, values);
     const uint2 totals = thread() < digit_pairs && place_.tile < sort_group
                            ? reinterpret_cast<const uint2*>(histogram() + (pass * digits))[thread()]
                            : uint2{0, 0};
@@ -180,32 +181,42 @@ public:
     place_digits(pass, totals);
     __syncthreads();
     for_each_row([&](int row, int /*index*/) {
-      const int digit      = job_.digit_of(keys[row], pass);
-      const int sorted     = counter_of(warp(), digit) + ranks[row];
-      shared_.keys[sorted] = keys[row];
-      if constexpr (Job::has_values)
-      {
-        shared_.values[sorted] = values[row];
-      }
+      ranks[row] += counter_of(warp(), job_.digit_of(keys[row], pass));
+      shared_.keys.Alias()[ranks[row]] = keys[row];
     });
+    Value values[most_rows];
+    load(from_other ? job_.other_values : job_.values, values);
     add_earlier_tiles(pass);
     add_earlier_groups(pass);
     __syncthreads();
-    tickets_.draw_next();
+    if constexpr (!Job::has_values)
+    {
+      tickets_.draw_next();
+    }
     if (closes_group())
     {
       publish_starts(pass);
     }
     for_each_row([&](int /*row*/, int sorted) {
-      const Key key = shared_.keys[sorted];
-      const int to  = shared_.offsets[offset_slot(job_.digit_of(key, pass))] + sorted;
-
-      (from_other ? job_.keys : job_.other_keys)[to] = key;
+      const Key key   = shared_.keys.Alias()[sorted];
+      const int digit = job_.digit_of(key, pass);
+      (from_other ? job_.keys : job_.other_keys)[shared_.offsets[offset_slot(digit)] + sorted] = key;
       if constexpr (Job::has_values)
       {
-        (from_other ? job_.values : job_.other_values)[to] = shared_.values[sorted];
+        shared_.key_digits[sorted] = static_cast<unsigned char>(digit);
       }
     });
+    if constexpr (Job::has_values)
+    {
+      __syncthreads();
+      for_each_row([&](int row, int /*index*/) { shared_.values.Alias()[ranks[row]] = values[row]; });
+      __syncthreads();
+      tickets_.draw_next();
+      for_each_row([&](int /*row*/, int sorted) {
+        const int to = shared_.offsets[offset_slot(shared_.key_digits[sorted])] + sorted;
+        (from_other ? job_.values : job_.other_values)[to] = shared_.values.Alias()[sorted];
+      });
+    }
   }
 
   // After an odd number of passes.
