@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from reporting import (
     collector_results,
     compile_time,
+    deferred_results,
     host_results,
     host_tables,
     job_results,
@@ -101,8 +102,8 @@ def main() -> None:
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--only",
-        choices=("jobs", "small-calls", "host", "kernels", "collector"),
-        help="unchanged programs, small calls, other calls from the host, the arena and the heap, or the collector",
+        choices=("jobs", "small-calls", "deferred", "host", "kernels", "collector"),
+        help="unchanged programs, small calls, deferred ones, other host calls, the arena and heap, or the collector",
     )
     part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
     part.add_argument("--render", type=Path, metavar="FILE", help="run nothing, and report on lines that were saved")
@@ -121,6 +122,8 @@ def main() -> None:
         write_report(run(build["job_benchmark"]), job_results.render, out, "job-results")
     if arguments.only in (None, "small-calls"):
         report_on_small_calls(build, out, not arguments.no_compile_time)
+    if arguments.only in (None, "deferred"):
+        write_report(run(build["deferred_benchmark"]), deferred_results.render, out, "deferred-results")
     if arguments.only in (None, "host"):
         record_host_calls(build, out / "results.jsonl")
         render_host_calls(out / "results.jsonl", out)

@@ -192,25 +192,36 @@ TEST_F(DeferredCall, DoesNotOvertakeTheKernelBeforeIt)
   }
 }
 
-// An operator that stalls, as a block does that has lost its turn, while it still has tiles' values to read.
-struct slow_for_one
+// The second block stands for a group of readers that falls behind. No operator of the user's could hold one there.
+__global__ void lap_the_ring(cub::detail::one_launch::scratch_layout* scratch, unsigned* seen)
 {
-  __device__ unsigned operator()(unsigned earlier, unsigned later) const
+  using ring = cub::detail::one_launch::tile_values<unsigned>;
+  const ring published{scratch, 2 * ring::places};
+  if (blockIdx.x == 0)
   {
-    for (int nap = 0; blockIdx.x == 7 && threadIdx.x == 40 && nap < 2; ++nap)
-    {
-      __nanosleep(1'000'000);
-    }
-    return earlier + later;
+    published.publish(0, 11);
+    published.await_place(ring::places);
+    published.publish(ring::places, 22);
+    return;
   }
-};
+  for (int nap = 0; nap < 20; ++nap)
+  {
+    __nanosleep(1'000'000);
+  }
+  seen[0] = cub::detail::one_launch::load_relaxed(reinterpret_cast<const unsigned*>(scratch->words()));
+  for (int reader = 0; reader < ring::group; ++reader)
+  {
+    published.report_read(0);
+  }
+  published.await(ring::places, seen[1]);
+}
 
-TEST_F(DeferredCall, ScanIsRightWhenOneBlockFallsBehind)
+TEST_F(DeferredCall, TileValueStaysUntilItsReadersHaveHadIt)
 {
-  const keys data{30'000'000};
-  deferred::inclusive_scan(thrust::cuda::par_nosync.on(stream), deferred_range{data.begin(), 30'000'000}, data.begin(),
-                           slow_for_one{});
-  EXPECT_TRUE(data.are_scanned());
+  stream_vector<cub::detail::one_launch::scratch_layout> scratch(2, stream);
+  stream_vector<unsigned> seen(2, stream);
+  lap_the_ring<<<2, 1, 0, stream>>>(scratch.data().get(), seen.data().get());
+  EXPECT_THAT(seen.to_host(), testing::ElementsAre(11, 22));
 }
 
 struct at_random

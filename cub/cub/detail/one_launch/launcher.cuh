@@ -10,8 +10,6 @@
 
 #include <cuda/__stream_pool/zeroed_scratch.h>
 
-#include <nv/target>
-
 #include <array>
 
 CUB_NAMESPACE_BEGIN
@@ -63,26 +61,11 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG scratch_halves
   }
 };
 
-// Lets a kernel be launched to start while the one before it ends, which shortens a queued call. The
-// compiler may move a read-only load above this, so a kernel that has one must not start early.
-_CCCL_DEVICE inline void wait_for_previous_kernel()
-{
-  NV_IF_TARGET(NV_PROVIDES_SM_90, (asm volatile("griddepcontrol.wait;" :: : "memory");))
-}
-
-// The same for any code. It gives true by way of a barrier, so a load that is made only if that holds cannot be moved.
-[[nodiscard]] _CCCL_DEVICE inline bool follows_previous_kernel()
-{
-  wait_for_previous_kernel();
-  return __syncthreads_or(1) != 0;
-}
-
 struct grid_shape
 {
   int blocks;
   int threads;
   int scratch_words; // 0 if it needs no scratch at all.
-  bool may_start_early = false; // Only if it begins with one of the two above.
 
   [[nodiscard]] constexpr std::size_t scratch_bytes() const
   {
@@ -104,16 +87,23 @@ struct grid_shape
   return larger(1, tiles <= few ? tiles : clamped(for_each_multiprocessor * multiprocessors(), few, tiles));
 }
 
+// A kernel that begins with `follows_previous_kernel` may start while that one ends, which shortens a queued call.
+enum class start : unsigned char
+{
+  in_turn,
+  early
+};
+
 // Hidden like the kernel, which only its own library's runtime knows.
 template <class... Parameters>
 [[nodiscard]] _CCCL_VISIBILITY_HIDDEN cudaError_t launch_kernel(void (*kernel)(scratch_halves, Parameters...),
-                                                                grid_shape grid, cudaStream_t stream,
+                                                                grid_shape grid, cudaStream_t stream, start when,
                                                                 scratch_halves halves, const Parameters&... arguments)
 {
   std::array<const void*, 1 + sizeof...(Parameters)> pointers{&halves, &arguments...};
   return ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
                                        static_cast<unsigned>(grid.threads), const_cast<void**>(pointers.data()), stream,
-                                       grid.may_start_early && kernels_have_grid_wait());
+                                       when == start::early && kernels_have_grid_wait());
 }
 
 // For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.
@@ -142,7 +132,8 @@ public:
       }
       halves = {scratch_.zeroed(), scratch_.to_zero(), scratch_.half_bytes()};
     }
-    const bool launched = one_launch::launch_kernel(kernel, grid, stream_, halves, arguments...) == cudaSuccess;
+    const bool launched =
+      one_launch::launch_kernel(kernel, grid, stream_, start::early, halves, arguments...) == cudaSuccess;
     if (launched && grid.scratch_words != 0)
     {
       scratch_.swap_halves();

@@ -67,8 +67,7 @@ struct merge_job
 
   static constexpr bool has_values = !::cuda::std::is_same_v<value, NullType>;
 
-  // Odd, so that threads that take as many neighbours from shared memory meet in no bank.
-  static constexpr int rows       = (clamped(96 / larger(sizeof(key), sizeof(value)), 1, 19) - 1) | 1;
+  static constexpr int rows       = odd_up_to(lesser(96 / int{larger(sizeof(key), sizeof(value))}, 19));
   static constexpr int tile_items = rows * merge_threads;
 
   twin_ranges<Keys> keys;

@@ -8,28 +8,11 @@
 #include <cub/detail/one_launch/operands.cuh>
 #include <cub/util_type.cuh>
 
-#include <cuda/std/__functional/operations.h>
 #include <cuda/std/type_traits>
 
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
-
-// Whether using it runs no code of the user's.
-template <class T>
-inline constexpr bool is_built_in = ::cuda::std::is_arithmetic_v<T> || ::cuda::std::is_void_v<T>;
-
-template <class T>
-inline constexpr bool is_built_in<T*> = is_built_in<T>;
-
-template <class T>
-inline constexpr bool is_built_in<::cuda::std::plus<T>> = is_built_in<T>;
-
-template <class T>
-inline constexpr bool is_built_in<::cuda::std::equal_to<T>> = is_built_in<T>;
-
-template <class... Ts>
-inline constexpr bool are_built_in = (is_built_in<Ts> && ...);
 
 // `Init` is NullType for an inclusive scan that has none.
 template <bool Exclusive, class Sum, class In, class Out, class Op, class Init>
@@ -40,7 +23,6 @@ struct plain_scan
 
   static constexpr bool has_total                 = false;
   static constexpr bool may_overwrite_other_tiles = false;
-  static constexpr bool has_no_read_only_loads    = are_built_in<Sum, In, Out, Op>;
   static constexpr bool has_second_step           = false;
 
   In in;
@@ -123,7 +105,6 @@ struct by_key
     Value value;
   };
 
-  static constexpr bool has_plain_input = are_built_in<Value, Keys, Values, Equal, Op>;
   static constexpr bool has_second_step = false;
 
   Keys keys;
@@ -167,7 +148,6 @@ struct scan_by_key : ByKey
 
   static constexpr bool has_total                 = false;
   static constexpr bool may_overwrite_other_tiles = false;
-  static constexpr bool has_no_read_only_loads    = ByKey::has_plain_input && is_built_in<Out>;
 
   Out out;
   Init init;
@@ -201,8 +181,7 @@ struct reduce_by_key : ByKey
   using typename ByKey::item;
   using typename ByKey::sum;
 
-  static constexpr bool has_total              = true;
-  static constexpr bool has_no_read_only_loads = false;
+  static constexpr bool has_total = true;
 
   KeysOut keys_out;
   ValuesOut values_out;

@@ -158,9 +158,8 @@ struct selection
     bool kept;
   };
 
-  static constexpr bool has_total              = true;
-  static constexpr bool has_no_read_only_loads = false;
-  static constexpr bool has_second_step        = false;
+  static constexpr bool has_total       = true;
+  static constexpr bool has_second_step = false;
 
   In in;
   Test test;

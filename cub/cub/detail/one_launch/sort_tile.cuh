@@ -37,7 +37,7 @@ struct sort_job
   // An exact size is small. Large ones gain by fewer threads with more rows each, which compile slowly.
   static constexpr int threads  = IsExact ? 512 : 256;
   static constexpr int warps    = threads / warp_lanes;
-  static constexpr int counters = larger(warps * digit_pairs, passes* digits);
+  static constexpr int counters = larger(warps * digit_pairs, (passes * digits));
 
   // A tile has no more rows than shared memory holds.
   static constexpr int item_bytes = has_values ? larger(sizeof(Key), sizeof(Value)) + 1 : sizeof(Key);

@@ -10,6 +10,8 @@
 #include <cuda/__cmath/round_up.h>
 #include <cuda/std/type_traits>
 
+#include <nv/target>
+
 #include <cstddef>
 #include <cstring>
 
@@ -45,6 +47,12 @@ template <class T>
   return larger(lesser(value, most), least);
 }
 
+// At least 1. Threads that each take an odd number of neighbours from shared memory meet in no bank.
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr int odd_up_to(int most)
+{
+  return (larger(most, 1) - 1) | 1;
+}
+
 // The compiler cannot tell that it stays the same. In a loop over tiles it would otherwise keep all that follows from
 // it in registers, and so halve the number of resident blocks.
 [[nodiscard]] _CCCL_DEVICE inline int fresh_thread_index()
@@ -73,7 +81,16 @@ template <class T>
   return round_up(sizeof(T) * static_cast<std::size_t>(count), std::size_t{256});
 }
 
-// A kernel takes its number of items as any type with these members. Each of its threads calls `get` once.
+// Waits for the kernel before this one in the stream. All threads call it. The compiler may move a read-only load above
+// the wait, so this gives true by way of a barrier, and every access must depend on that.
+[[nodiscard]] _CCCL_DEVICE inline bool follows_previous_kernel()
+{
+  NV_IF_TARGET(NV_PROVIDES_SM_90,
+               (asm volatile("griddepcontrol.wait;" :: : "memory"); return __syncthreads_or(1) != 0;), (return true;))
+}
+
+// A kernel takes its number of items as any type with these members. Each of its threads calls `get` once, first of
+// all.
 //
 // An exact size is its bound, and at least 1. Any other may be 0, and the kernel's time follows it and not the bound.
 struct host_size
@@ -89,7 +106,7 @@ struct host_size
 
   [[nodiscard]] _CCCL_DEVICE int get() const
   {
-    return count;
+    return follows_previous_kernel() ? count : 0;
   }
 };
 

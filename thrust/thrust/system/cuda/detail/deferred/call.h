@@ -162,16 +162,14 @@ public:
   _CCCL_VISIBILITY_HIDDEN void launch(void (*kernel)(kernels::scratch_halves, Parameters...), kernels::grid_shape grid,
                                       const Parameters&... arguments)
   {
-    grid.may_start_early = true;
     // If this fails, the other way says why.
     if (is_pooled_ && kernels::launcher{stream_, pool_}.launch(kernel, grid, arguments...))
     {
       return;
     }
-    grid.may_start_early = false;
     if (grid.scratch_words == 0)
     {
-      check(kernels::launch_kernel(kernel, grid, handle_, {}, arguments...));
+      check(kernels::launch_kernel(kernel, grid, handle_, kernels::start::in_turn, {}, arguments...));
       return;
     }
     const ::std::size_t half_bytes =
@@ -182,9 +180,9 @@ public:
     }
     ::cccl_async::temporary_scratch scratch{handle_, stream_.capturing, scratch_, half_bytes};
     check(scratch.prepare());
-    grid.may_start_early = scratch.follows_kernel();
-    check(kernels::launch_kernel(kernel, grid, handle_, {scratch.zeroed(), scratch.to_zero(), scratch.bytes_to_zero()},
-                                 arguments...));
+    const kernels::start when = scratch.follows_kernel() ? kernels::start::early : kernels::start::in_turn;
+    check(kernels::launch_kernel(kernel, grid, handle_, when,
+                                 {scratch.zeroed(), scratch.to_zero(), scratch.bytes_to_zero()}, arguments...));
     scratch.note_launch();
   }
 

@@ -85,7 +85,7 @@ public:
       T* place = nullptr;
       if (result_slot<decltype(policy), T> slot{policy, stream(), place}; slot.is_used())
       {
-        assign(place, data(), T(), true);
+        assign(place, data(), T(), one_launch::kernels::start::early);
         stream_transfer::throw_on_failure(slot.wait(), "cannot read a device_value");
         return slot.read();
       }
@@ -97,7 +97,7 @@ public:
   {
     if constexpr (is_plain)
     {
-      assign(data(), nullptr, value, false);
+      assign(data(), nullptr, value, one_launch::kernels::start::in_turn);
     }
     else
     {
@@ -119,15 +119,14 @@ public:
 private:
   static constexpr bool is_plain = ::std::is_trivially_copyable_v<T> && one_launch::can_hold<T>;
 
-  _CCCL_VISIBILITY_HIDDEN void assign(T* to, const T* from, const T& otherwise, bool may_start_early) const
+  _CCCL_VISIBILITY_HIDDEN void assign(T* to, const T* from, const T& otherwise, one_launch::kernels::start when) const
   {
     if (storage_.empty())
     {
       throw ::std::logic_error("device_value: it has been moved from");
     }
-    stream_transfer::throw_on_failure(one_launch::kernels::launch_kernel(deferred::detail::assign_kernel<T>,
-                                                                         {1, 1, 0, may_start_early}, stream(), {}, to,
-                                                                         from, otherwise),
+    stream_transfer::throw_on_failure(one_launch::kernels::launch_kernel(deferred::detail::assign_kernel<T>, {1, 1, 0},
+                                                                         stream(), when, {}, to, from, otherwise),
                                       "cannot set or read a device_value");
   }
 

@@ -68,7 +68,8 @@ public:
     check(runtime::create_condition(made, handle));
     const auto decide = [&] {
       using type = ::std::remove_cv_t<::std::remove_reference_t<decltype(*value)>>;
-      check(kernels::launch_kernel(detail::decide_kernel<type>, {1, 1, 0}, stream_, {}, handle, value));
+      check(kernels::launch_kernel(detail::decide_kernel<type>, {1, 1, 0}, stream_, kernels::start::in_turn, {}, handle,
+                                   value));
     };
     const graph_owner before = captured(decide);
     const graph_owner turn   = captured([&] {

@@ -134,7 +134,7 @@ struct input_sizes
 };
 
 // A kernel's `Size`: the least of a call's inputs'. One thread passes it to `announce`, which does the part of the call
-// that needs no item. A kernel asks for it first of all, and so may start early.
+// that needs no item.
 template <int Count, class Announce>
 struct call_size
 {
