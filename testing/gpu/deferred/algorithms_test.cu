@@ -22,6 +22,8 @@
 #include <thrust/transform_scan.h>
 #include <thrust/unique.h>
 
+#include <numeric>
+
 namespace test
 {
 namespace
@@ -223,15 +225,18 @@ TEST_F(DeferredAlgorithm, InclusiveScans)
     [](auto with) { with.ends_at(thrust::inclusive_scan(host, with.in, with.end, with.out, add_bytes{})); }, 420'000);
 }
 
-TEST_F(DeferredAlgorithm, ExclusiveScans)
+TEST_F(DeferredAlgorithm, ScansFromAnInitialValue)
 {
   expect_as_thrust<unsigned, wide>(
     [](auto policy, auto with) {
       deferred::transform_exclusive_scan(policy, with.in, with.out, widened{}, wide{7}, plus);
+      deferred::transform_inclusive_scan(policy, with.in, with.other_out, widened{}, wide{7}, plus);
       deferred::exclusive_scan(policy, with.in, with.in, with.more.first());
     },
     [](auto with) {
       with.ends_at(thrust::transform_exclusive_scan(host, with.in, with.end, with.out, widened{}, wide{7}, plus));
+      std::transform_inclusive_scan(with.in, with.end, with.other_out, plus, widened{}, wide{7});
+      with.other_size = with.size();
       thrust::exclusive_scan(host, with.in, with.end, with.in, *with.more);
     });
 }

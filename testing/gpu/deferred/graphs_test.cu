@@ -100,9 +100,9 @@ TEST_F(DeferredLoop, RunsWhileItsConditionHoldsAndAgainWhenLaunchedAgain)
   device_value<int> size{stream};
   device_value<std::size_t> seen{stream};
   const deferred_range live{data.begin(), 200'000, size.data()};
-  const deferred::loop turns{stream, size.data(), [&](deferred::loop::policy policy) {
+  const deferred::loop turns{stream, size, [&](deferred::loop::policy policy) {
                                deferred::copy_if(policy, live, live, is_odd_value{});
-                               deferred::reduce(policy, deferred_range{size.data(), 1}, seen.data(), seen);
+                               deferred::reduce(policy, deferred_range{size.data(), 1}, seen, seen);
                                deferred::transform(policy, live, live, halved{});
                                deferred::sort(policy, live);
                              }};

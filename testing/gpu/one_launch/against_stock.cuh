@@ -37,7 +37,7 @@ struct expectation
   values kind       = values::any_bits;
   int least_in_one  = 1;
   int most_in_one   = 20'000; // On any device, and for any type.
-  int most_elements = 2'500'000;
+  int most_elements = 3'000'000;
 };
 
 class OneLaunch : public GpuTest
@@ -95,7 +95,7 @@ private:
     {
       chosen.push_back(static_cast<int>(std::exp2(std::uniform_real_distribution<>{8, 20}(random_))));
     }
-    chosen.insert(chosen.end(), {600'000, 1'000'001, 2'100'000});
+    chosen.insert(chosen.end(), {600'000, 1'000'001, 2'100'000, 2'650'000, 8'000'001});
     chosen.erase(std::remove_if(chosen.begin(), chosen.end(), [&](int size) { return size > most; }), chosen.end());
     return chosen;
   }

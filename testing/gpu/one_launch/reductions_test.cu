@@ -42,6 +42,8 @@ struct has_lower_byte
   }
 };
 
+constexpr expectation up_to_many_tiles{values::any_bits, 1, 20'000, 9'000'000};
+
 class OneLaunchRounding : public OneLaunch
 {
 protected:
@@ -56,7 +58,7 @@ protected:
 
 TEST_F(OneLaunch, ReductionsOfIntegers)
 {
-  expect_as_stock<unsigned>([](auto on, auto r) { return thrust::reduce(on, r.in, r.end, 3U); });
+  expect_as_stock<unsigned>([](auto on, auto r) { return thrust::reduce(on, r.in, r.end, 3U); }, up_to_many_tiles);
   expect_as_stock<signed char>([](auto on, auto r) { return thrust::reduce(on, r.in, r.end, 3LL); });
   expect_as_stock<bytes<3>>([](auto on, auto r) { return thrust::count_if(on, r.in, r.end, is_wanted{}); });
 }
@@ -93,7 +95,7 @@ TEST_F(OneLaunch, ExtremaAreTheFirstOfEquals)
 TEST_F(OneLaunch, FindGivesTheFirstMatchOrTheEnd)
 {
   expect_as_stock<unsigned>(
-    [](auto on, auto r) { return thrust::find_if(on, r.more, r.more + (r.end - r.in), is_rare{}); });
+    [](auto on, auto r) { return thrust::find_if(on, r.more, r.more + (r.end - r.in), is_rare{}); }, up_to_many_tiles);
 }
 
 } // namespace

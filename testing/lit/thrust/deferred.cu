@@ -31,17 +31,30 @@ void take_any(thrust::device_vector<int>& numbers, thrust::cuda::stream_vector<f
   const deferred_range rows{thrust::make_zip_iterator(numbers.begin(), weights.begin()), numbers.size(), size.data()};
   const deferred_range nowhere{thrust::make_discard_iterator(), 100, size.data()};
 
-  deferred::copy_if(thrust::device, rows, nowhere, [] __device__(const auto& row) { return cuda::std::get<0>(row) > 0; });
-  deferred::for_each(thrust::cuda::par, rows, [] __device__(cuda::std::tuple<int&, float&> row) { cuda::std::get<1>(row) = 0; });
+  deferred::copy_if(thrust::device, rows, nowhere,
+                    [] __device__(const auto& row) { return cuda::std::get<0>(row) > 0; });
+  deferred::for_each(thrust::cuda::par, rows,
+                     [] __device__(cuda::std::tuple<int&, float&> row) { cuda::std::get<1>(row) = 0; });
   deferred::reduce(weights.policy(), weights, best.data(), best, cuda::maximum<>{});
-  deferred::transform_reduce(weights.policy(), deferred_range{thrust::counting_iterator<int>{0}, 7}, weights.data(),
-                             [] __device__(int index) -> float { return 0.5F * static_cast<float>(index); }, 0.0F,
-                             [] __device__(float one, float other) -> float { return one + other; });
-  deferred::transform_inclusive_scan(weights.policy(), all, weights, [] __device__(int value) -> float { return 0.5F * static_cast<float>(value); },
-                                     cuda::std::plus<>{});
-  deferred::inclusive_scan(weights.policy(), some, thrust::make_transform_output_iterator(raw, cuda::std::negate<>{}), 3,
-                           [] __device__(int one, int other) -> int { return one ^ other; });
-  deferred::binary_search(weights.policy(), numbers, some, flags, [] __device__(int one, int other) { return one > other; });
+  deferred::transform_reduce(
+    weights.policy(), deferred_range{thrust::counting_iterator<int>{0}, 7}, weights.data(),
+    [] __device__(int index) -> float { return 0.5F * static_cast<float>(index); }, 0.0F,
+    [] __device__(float one, float other) -> float { return one + other; });
+  deferred::transform_inclusive_scan(
+    weights.policy(), all, weights, [] __device__(int value) -> float { return 0.5F * static_cast<float>(value); },
+    cuda::std::plus<>{});
+  deferred::inclusive_scan(weights.policy(), some, thrust::make_transform_output_iterator(raw, cuda::std::negate<>{}),
+                           3, [] __device__(int one, int other) -> int { return one ^ other; });
+  deferred::binary_search(weights.policy(), numbers, some, flags,
+                          [] __device__(int one, int other) { return one > other; });
+
+  const cuda::std::span<int> viewed{raw, 5};
+  deferred::count_if(weights.policy(), viewed, size, [] __device__(int value) { return value > 0; });
+  deferred::expand(
+    weights.policy(), deferred_range{raw, raw + 5}, deferred_range{numbers, size},
+    [degrees = numbers.data()] __device__(int vertex) { return degrees[vertex]; },
+    [] __device__(int vertex, int which) { return vertex + which; });
+  deferred::fill(weights.policy(), deferred_range{raw, 5, numbers.begin()}, numbers.begin() + 1);
 }
 #else
 void refuse(int* raw, std::vector<int>& on_host)

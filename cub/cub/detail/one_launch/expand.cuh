@@ -55,7 +55,7 @@ struct expansion
   {
     constexpr unsigned long long most = 1ULL << 32U; // So that no sum overflows.
     it_value_t<In> input              = in[index];
-    const auto yield                  = count_of(input);
+    const auto yield                  = +count_of(input); // It may be a proxy.
     loaded = yield > decltype(yield){} ? static_cast<item>(lesser(static_cast<unsigned long long>(yield), most)) : 0;
   }
 

@@ -184,23 +184,33 @@ template <class Job>
                 tile_values<typename Job::sum>::places);
 }
 
-// `MayRound` says whether the order of combining can change a result.
-template <class Job, bool MayRound>
+// Where the order of combining can change a result.
+enum class order_shows : unsigned char
+{
+  nowhere,
+  in_ties, // Of an operator that chooses, and so does not quite commute.
+  in_rounding
+};
+
+template <class Job, order_shows Shows>
 [[nodiscard]] bool reduce_covers(int count)
 {
-  const int tiles = ceil_div(count, Job::tile_items);
-  if constexpr (MayRound)
+  if (const int architecture = Shows == order_shows::in_rounding ? built_for() : 600;
+      architecture < 600 || architecture >= 1000)
   {
-    // Stock would combine a whole tile of totals in another order.
-    const int architecture = built_for();
-    return architecture >= 600 && architecture < 1000
-           && (tiles == 1
-               || (tiles < Job::tile_items && tiles <= tile_values<typename Job::sum>::places
-                   && tiles <= reduce_tiles_in_stock_order * multiprocessors()));
+    return false;
+  }
+  const int tiles = ceil_div(count, Job::tile_items);
+  if constexpr (Shows == order_shows::nowhere)
+  {
+    return tiles == 1 || tiles <= reduce_tiles_per_multiprocessor * multiprocessors();
   }
   else
   {
-    return tiles == 1 || tiles <= reduce_tiles_per_multiprocessor * multiprocessors();
+    // Stock would combine a whole tile of totals in another order.
+    return tiles == 1
+           || (tiles < Job::tile_items && tiles <= tile_values<typename Job::sum>::places
+               && tiles <= reduce_tiles_in_stock_order * multiprocessors());
   }
 }
 

@@ -58,6 +58,8 @@ template <int MostRows, bool IsExact, class Job, class AfterTile>
 _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, bool draws, int rows, int tiles,
                                                int count, AfterTile after_tile)
 {
+  static_assert(sizeof(scan_memory<typename Job::sum, MostRows>) < 48 * 1024,
+                "The scanned type is too large, or too strictly aligned.");
   __shared__ Uninitialized<scan_memory<typename Job::sum, MostRows>> storage;
   const tile_values<typename Job::sum> published{scratch, tiles};
   unsigned ticket = 0; // The first thread's.

@@ -9,8 +9,7 @@
 #include <thrust/system/cuda/detail/result_slot.h>
 #include <thrust/system/cuda/stream_vector.h>
 
-#include <cub/detail/one_launch/operands.cuh>
-
+#include <stdexcept>
 #include <type_traits>
 
 THRUST_NAMESPACE_BEGIN
@@ -133,46 +132,5 @@ private:
   stream_vector<T, Source> storage_;
 };
 
-namespace deferred::detail
-{
-
-// An initial value of a call whose elements are `Element`, as a job takes it. A device_value is read in stream order,
-// and so is what a pointer points to, unless the elements are pointers themselves.
-template <class Element, class Init>
-[[nodiscard]] auto as_operand(const Init& init)
-{
-  if constexpr (::std::is_pointer_v<Init> && !::std::is_pointer_v<Element>)
-  {
-    if (init == nullptr)
-    {
-      throw ::std::invalid_argument("deferred algorithm: the pointer to its initial value is null");
-    }
-    return CUB_NS_QUALIFIER::detail::one_launch::stored<::std::remove_cv_t<::std::remove_pointer_t<Init>>>{init};
-  }
-  else
-  {
-    return init;
-  }
-}
-
-template <class Element, class T, class Source>
-[[nodiscard]] auto as_operand(const device_value<T, Source>& init)
-{
-  return detail::as_operand<void>(init.data());
-}
-
-template <class Element, class T, ::std::enable_if_t<!::std::is_same_v<Element, thrust::device_ptr<T>>, int> = 0>
-[[nodiscard]] auto as_operand(const thrust::device_ptr<T>& init)
-{
-  return detail::as_operand<void>(init.get());
-}
-
-template <class Element, class Init>
-using operand_for = decltype(detail::as_operand<Element>(::std::declval<const Init&>()));
-
-template <class Element, class Init>
-using initial_type = typename CUB_NS_QUALIFIER::detail::one_launch::value_type_in<operand_for<Element, Init>>::type;
-
-} // namespace deferred::detail
 } // namespace cuda_cub
 THRUST_NAMESPACE_END

@@ -7,7 +7,6 @@
 #include <thrust/detail/config.h>
 #include <thrust/detail/raw_reference_cast.h>
 #include <thrust/system/cuda/detail/deferred/call.h>
-#include <thrust/system/cuda/detail/deferred/device_value.h>
 #include <thrust/system/cuda/detail/deferred/reductions.h>
 
 #include <cub/detail/one_launch/each.cuh>

@@ -5,11 +5,9 @@
 #pragma once
 
 #include <thrust/detail/config.h>
-#include <thrust/detail/raw_pointer_cast.h>
+#include <thrust/system/cuda/detail/deferred/operands.h>
 #include <thrust/system/cuda/detail/stream_transfer.h>
 #include <thrust/system/cuda/execution_policy.h>
-
-#include <cub/detail/one_launch/launcher.cuh>
 
 #include <cuda/__cccl_async/graph_calls.h>
 #include <cuda/__stream_order/stream_argument.h>
@@ -28,8 +26,8 @@ namespace detail
 
 // As for a range's size, a negative value counts as 0.
 template <class T>
-_CCCL_VISIBILITY_HIDDEN __global__ void decide_kernel(CUB_NS_QUALIFIER::detail::one_launch::scratch_halves /*none*/,
-                                                      unsigned long long condition, const T* value)
+_CCCL_VISIBILITY_HIDDEN __global__ void decide_kernel(kernels::scratch_halves /*none*/, unsigned long long condition,
+                                                      const T* value)
 {
   cudaGraphSetConditional(condition, *value > T{} ? 1U : 0U);
 }
@@ -46,18 +44,17 @@ public:
   using policy = decltype(par_nosync(::std::declval<::cccl_async::growing_workspace&>()).on(nullptr));
 
   // Captures `body(policy)` from the stream. Nothing runs yet. `*condition` is tested before each turn.
-  template <class Pointer, class Body>
-  loop(stream_argument stream, Pointer condition, Body&& body)
+  template <class Place, class Body>
+  loop(stream_argument stream, Place&& condition, Body&& body)
       : stream_(::cccl_async::explicit_handle(stream.get(), CCCL_ASYNC_DETAIL_PER_THREAD_UNIT))
   {
     namespace runtime       = ::cccl_async::runtime;
-    namespace kernels       = CUB_NS_QUALIFIER::detail::one_launch;
-    const auto* const value = thrust::raw_pointer_cast(condition);
-    if (value == nullptr || stream_ == cudaStreamLegacy)
+    namespace kernels       = detail::kernels;
+    using type              = ::std::remove_cv_t<detail::type_at<Place>>;
+    const type* const value = detail::address_of(condition, "deferred::loop", "condition");
+    if (stream_ == cudaStreamLegacy)
     {
-      throw ::std::invalid_argument(value == nullptr
-                                      ? "deferred::loop: the pointer to its condition is null"
-                                      : "deferred::loop: CUDA cannot capture the legacy stream; create a stream");
+      throw ::std::invalid_argument("deferred::loop: CUDA cannot capture the legacy stream; create a stream");
     }
     refuse_capture(stream_);
 
@@ -67,7 +64,6 @@ public:
     unsigned long long handle = 0;
     check(runtime::create_condition(made, handle));
     const auto decide = [&] {
-      using type = ::std::remove_cv_t<::std::remove_reference_t<decltype(*value)>>;
       check(kernels::launch_kernel(detail::decide_kernel<type>, {1, 1, 0}, stream_, kernels::start::in_turn, {}, handle,
                                    value));
     };

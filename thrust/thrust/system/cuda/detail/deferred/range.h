@@ -5,13 +5,13 @@
 #pragma once
 
 #include <thrust/detail/config.h>
-#include <thrust/detail/raw_pointer_cast.h>
+#include <thrust/system/cuda/detail/deferred/operands.h>
 #include <thrust/system/cuda/detail/deferred/sizes.h>
 
 #include <cuda/__cccl_async/message.h>
+#include <cuda/std/span>
 
 #include <cstddef>
-#include <limits>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -28,6 +28,22 @@ inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool
   is_vector<T, ::std::void_t<decltype(::std::declval<T&>().begin() + ::std::declval<T&>().size())>> = true;
+
+template <class Vector>
+[[nodiscard]] auto first_of(Vector& vector)
+{
+  static_assert(::std::is_pointer_v<decltype(vector.begin())>
+                  || !::std::is_same_v<thrust::iterator_system_t<decltype(vector.begin())>, thrust::host_system_tag>,
+                "A deferred_range's vector must be on the device.");
+  return vector.begin();
+}
+
+// Its iterators do not say where its memory is.
+template <class T, ::std::size_t Extent>
+[[nodiscard]] T* first_of(::cuda::std::span<T, Extent> span)
+{
+  return span.data();
+}
 
 template <class Count>
 [[nodiscard]] ::std::size_t checked_count(Count count)
@@ -50,6 +66,9 @@ template <class Count>
 template <class Iterator>
 class deferred_range
 {
+  static_assert(!deferred::detail::is_vector<Iterator>,
+                "Before a size or a bound, give deferred_range a vector's begin().");
+
   template <class Count>
   using if_count = ::std::enable_if_t<::std::is_integral_v<Count>, int>;
 
@@ -65,34 +84,32 @@ public:
       , size_{deferred::detail::checked_count(size)}
   {}
 
+  deferred_range(Iterator first, Iterator last)
+      : deferred_range(first, last - first)
+  {}
+
   // An algorithm takes the lesser of `*size` and the bound from an input, and sets an output's to what it needed.
-  template <class Count, class Pointer, if_count<Count> = 0>
-  deferred_range(Iterator first, Count bound, Pointer size)
+  template <class Count, class Size, if_count<Count> = 0>
+  deferred_range(Iterator first, Count bound, Size&& size)
       : deferred_range(first, bound)
   {
-    static_assert(!::std::is_null_pointer_v<Pointer> && !::std::is_arithmetic_v<Pointer>,
-                  "A deferred_range's third argument must point to its size on the device.");
     size_.stored = integer_at(size, "size");
   }
 
   // If an output does not fit, `*shortfall` rises to the size that it needed. Nothing lowers it.
-  template <class Count, class Pointer, class OtherPointer, if_count<Count> = 0>
-  deferred_range(Iterator first, Count bound, Pointer size, OtherPointer shortfall)
+  template <class Count, class Size, class Shortfall, if_count<Count> = 0>
+  deferred_range(Iterator first, Count bound, Size&& size, Shortfall&& shortfall)
       : deferred_range(first, bound, size)
   {
-    static_assert(!::std::is_const_v<::std::remove_pointer_t<decltype(thrust::raw_pointer_cast(shortfall))>>);
+    static_assert(!::std::is_const_v<deferred::detail::type_at<Shortfall>>, "A shortfall cannot be const.");
     size_.shortfall = integer_at(shortfall, "shortfall");
   }
 
-  // The same three, with a vector's size as the bound.
-  template <class Vector, class... Pointers, if_vector<Vector> = 0>
-  explicit deferred_range(Vector& vector, Pointers... pointers)
-      : deferred_range(vector.begin(), vector.size(), pointers...)
-  {
-    static_assert(!::std::is_same_v<thrust::iterator_system_t<Iterator>, thrust::host_system_tag>
-                    || ::std::is_pointer_v<Iterator>,
-                  "A deferred_range's vector must be on the device.");
-  }
+  // The same, with a vector's size as the bound.
+  template <class Vector, class... Places, if_vector<Vector> = 0>
+  explicit deferred_range(Vector& vector, Places&&... places)
+      : deferred_range(deferred::detail::first_of(vector), vector.size(), places...)
+  {}
 
   [[nodiscard]] Iterator first() const
   {
@@ -110,15 +127,10 @@ public:
   }
 
 private:
-  template <class Pointer>
-  [[nodiscard]] deferred::detail::stored_integer integer_at(Pointer pointer, const char* name) const
+  template <class Place>
+  [[nodiscard]] deferred::detail::stored_integer integer_at(Place& place, const char* name) const
   {
-    const deferred::detail::stored_integer integer{thrust::raw_pointer_cast(pointer)};
-    if (integer.at == nullptr)
-    {
-      throw ::std::invalid_argument(
-        ::cccl_async::formatted("deferred_range: the pointer to its %s is null", name).data());
-    }
+    const deferred::detail::stored_integer integer{deferred::detail::address_of(place, "deferred_range", name)};
     deferred::detail::require_room(integer.most(), size_.bound, "deferred_range", name);
     return integer;
   }
@@ -127,8 +139,8 @@ private:
   deferred::detail::range_size size_;
 };
 
-template <class Vector, class... Pointers, ::std::enable_if_t<deferred::detail::is_vector<Vector>, int> = 0>
-deferred_range(Vector&, Pointers...) -> deferred_range<decltype(::std::declval<Vector&>().begin())>;
+template <class Vector, class... Places, ::std::enable_if_t<deferred::detail::is_vector<Vector>, int> = 0>
+deferred_range(Vector&, Places&&...) -> deferred_range<decltype(deferred::detail::first_of(::std::declval<Vector&>()))>;
 
 namespace deferred::detail
 {

@@ -7,7 +7,6 @@
 #include <thrust/detail/config.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/detail/deferred/call.h>
-#include <thrust/system/cuda/detail/deferred/device_value.h>
 #include <thrust/system/cuda/detail/one_launch/searches.h>
 
 #include <cuda/std/__functional/invoke.h>
@@ -20,31 +19,16 @@ namespace cuda_cub::deferred
 namespace detail
 {
 
-// `result` is a pointer, or an iterator over memory.
-template <class Result>
-[[nodiscard]] auto* place_for(Result result, const char* name)
-{
-  static_assert(::std::is_pointer_v<one_launch::raw<Result>>,
-                "A deferred algorithm's result must be a pointer to device memory, such as a device_value's data().");
-  auto* const place = one_launch::to_raw(result);
-  if (place == nullptr)
-  {
-    throw ::std::invalid_argument(::cccl_async::formatted("%s: the pointer to its result is null", name).data());
-  }
-  return place;
-}
-
-// The same for a count or an index within the input.
+// For a count or an index within the input.
 template <class Result, class In>
-[[nodiscard]] auto* place_for_index(Result result, In& in, const char* name)
+[[nodiscard]] type_at<Result>* address_of_index(Result& result, In& in, const char* name)
 {
-  using number = one_launch::value_of<Result>;
-  if constexpr (::std::is_integral_v<number>)
+  if constexpr (::std::is_integral_v<type_at<Result>>)
   {
-    detail::require_room(static_cast<::std::uint64_t>((::std::numeric_limits<number>::max)()),
+    detail::require_room(static_cast<::std::uint64_t>((::std::numeric_limits<type_at<Result>>::max)()),
                          detail::size_of(in).bound, name, "result");
   }
-  return detail::place_for(result, name);
+  return detail::address_of(result, name, "result");
 }
 
 // `if_empty` is the initial value too, if `HasInit`.
@@ -60,14 +44,14 @@ void reduce_to(call<Derived>& one, const input_sizes<Count>& sizes, In in, Trans
 }
 
 template <class Derived, class In, class Result, class Transform, class Init, class Op>
-void transform_reduce(const any_policy<Derived>& policy, const char* name, In& in, Result result, Transform transform,
+void transform_reduce(const any_policy<Derived>& policy, const char* name, In& in, Result& result, Transform transform,
                       const Init& init, Op op)
 {
-  using written = one_launch::value_of<Result>;
+  using written = type_at<Result>;
   using term    = ::cuda::std::invoke_result_t<Transform, value_in<In>>;
   using sum     = ::cuda::std::__accumulator_t<Op, term, initial_type<written, Init>>;
   detail::require_plain<sum>();
-  written* const place = detail::place_for(result, name);
+  written* const place = detail::address_of(result, name, "result");
   call<Derived> one{policy, name};
   // The iterator is left as it is, as Thrust does, since a pointer's elements are combined in another order.
   detail::reduce_to<sum>(one, detail::sizes_of(in), detail::as_range(in).first(), transform, op,
@@ -118,16 +102,16 @@ struct write_index
 
 // Reduces what `look` makes of each index.
 template <class Found, class Derived, class In, class Look, class Choose, class... Results>
-void search(const any_policy<Derived>& policy, const char* name, In& in, Look look, Choose choose, Results... results)
+void search(const any_policy<Derived>& policy, const char* name, In& in, Look look, Choose choose, Results&... results)
 {
-  const write_index<one_launch::value_of<Results>...> write{detail::place_for_index(results, in, name)...};
+  const write_index<type_at<Results>...> write{detail::address_of_index(results, in, name)...};
   call<Derived> one{policy, name};
   detail::reduce_to<Found, false>(one, detail::sizes_of(in), thrust::counting_iterator<int>{0}, look, choose, 0, write,
                                   {write.at, write.greatest_at});
 }
 
 template <bool Greatest, class Derived, class In, class Result, class Less>
-void extremum(const any_policy<Derived>& policy, const char* name, In& in, Result result, Less less)
+void extremum(const any_policy<Derived>& policy, const char* name, In& in, Result& result, Less less)
 {
   detail::require_plain<value_in<In>>();
   detail::search<one_launch::candidate<value_in<In>>>(policy, name, in,
@@ -138,34 +122,32 @@ void extremum(const any_policy<Derived>& policy, const char* name, In& in, Resul
 } // namespace detail
 
 // Without an initial value, it starts from a zero of the result's type.
-template <class Derived, class In, class Result, class Init = one_launch::value_of<Result>,
-          class Op = ::cuda::std::plus<>>
-void reduce(const detail::any_policy<Derived>& policy, In&& in, Result result, const Init& init = Init(), Op op = {})
+template <class Derived, class In, class Result, class Init = detail::type_at<Result>, class Op = ::cuda::std::plus<>>
+void reduce(const detail::any_policy<Derived>& policy, In&& in, Result&& result, const Init& init = Init(), Op op = {})
 {
   detail::transform_reduce(policy, "deferred::reduce", in, result, detail::kernels::unchanged{}, init, op);
 }
 
 template <class Derived, class In, class Result, class Transform, class Init, class Op>
-void transform_reduce(const detail::any_policy<Derived>& policy, In&& in, Result result, Transform transform,
+void transform_reduce(const detail::any_policy<Derived>& policy, In&& in, Result&& result, Transform transform,
                       const Init& init, Op op)
 {
   detail::transform_reduce(policy, "deferred::transform_reduce", in, result, transform, init, op);
 }
 
 template <class Derived, class In, class Result, class Predicate>
-void count_if(const detail::any_policy<Derived>& policy, In&& in, Result result, Predicate predicate)
+void count_if(const detail::any_policy<Derived>& policy, In&& in, Result&& result, Predicate predicate)
 {
   constexpr const char* name = "deferred::count_if";
-  auto* const place          = detail::place_for_index(result, in, name);
+  auto* const place          = detail::address_of_index(result, in, name);
   detail::call<Derived> one{policy, name};
   detail::reduce_to<int, false>(one, detail::sizes_of(in), detail::raw_first(in), detail::one_if<Predicate>{predicate},
-                                ::cuda::std::plus<>{}, 0, detail::write_index<one_launch::value_of<Result>>{place},
-                                {place});
+                                ::cuda::std::plus<>{}, 0, detail::write_index<detail::type_at<Result>>{place}, {place});
 }
 
 // Gives the input's size if no element matches.
 template <class Derived, class In, class Result, class Predicate>
-void find_if(const detail::any_policy<Derived>& policy, In&& in, Result index, Predicate predicate)
+void find_if(const detail::any_policy<Derived>& policy, In&& in, Result&& index, Predicate predicate)
 {
   detail::search<int>(policy, "deferred::find_if", in,
                       one_launch::index_if<detail::raw_in<In>, Predicate>{detail::raw_first(in), predicate},
@@ -173,19 +155,20 @@ void find_if(const detail::any_policy<Derived>& policy, In&& in, Result index, P
 }
 
 template <class Derived, class In, class Result, class Less = ::cuda::std::less<>>
-void min_element(const detail::any_policy<Derived>& policy, In&& in, Result index, Less less = {})
+void min_element(const detail::any_policy<Derived>& policy, In&& in, Result&& index, Less less = {})
 {
   detail::extremum<false>(policy, "deferred::min_element", in, index, less);
 }
 
 template <class Derived, class In, class Result, class Less = ::cuda::std::less<>>
-void max_element(const detail::any_policy<Derived>& policy, In&& in, Result index, Less less = {})
+void max_element(const detail::any_policy<Derived>& policy, In&& in, Result&& index, Less less = {})
 {
   detail::extremum<true>(policy, "deferred::max_element", in, index, less);
 }
 
 template <class Derived, class In, class Least, class Greatest, class Less = ::cuda::std::less<>>
-void minmax_element(const detail::any_policy<Derived>& policy, In&& in, Least least, Greatest greatest, Less less = {})
+void minmax_element(const detail::any_policy<Derived>& policy, In&& in, Least&& least, Greatest&& greatest,
+                    Less less = {})
 {
   detail::require_plain<detail::value_in<In>>();
   detail::search<one_launch::both_candidates<detail::value_in<In>>>(

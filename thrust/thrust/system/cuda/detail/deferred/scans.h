@@ -6,7 +6,6 @@
 
 #include <thrust/detail/config.h>
 #include <thrust/system/cuda/detail/deferred/call.h>
-#include <thrust/system/cuda/detail/deferred/device_value.h>
 
 #include <cub/detail/one_launch/scan.cuh>
 #include <cub/detail/one_launch/scan_jobs.cuh>
@@ -95,6 +94,17 @@ void transform_inclusive_scan(const detail::any_policy<Derived>& policy, In&& in
   detail::scan<false, detail::transformed_type<In, Transform>>(
     policy, "deferred::transform_inclusive_scan", in,
     detail::transformed<detail::raw_in<In>, Transform>{detail::raw_first(in), transform}, out, detail::nothing{}, op);
+}
+
+template <class Derived, class In, class Out, class Transform, class Init, class Op>
+void transform_inclusive_scan(const detail::any_policy<Derived>& policy, In&& in, Out&& out, Transform transform,
+                              const Init& init, Op op)
+{
+  using term = detail::transformed_type<In, Transform>;
+  detail::scan<false, ::cuda::std::__accumulator_t<Op, term, detail::initial_type<term, Init>>>(
+    policy, "deferred::transform_inclusive_scan", in,
+    detail::transformed<detail::raw_in<In>, Transform>{detail::raw_first(in), transform}, out,
+    detail::as_operand<term>(init), op);
 }
 
 template <class Derived, class In, class Out, class Transform, class Init, class Op>

@@ -5,9 +5,7 @@
 #pragma once
 
 #include <thrust/detail/config.h>
-#include <thrust/system/cuda/detail/one_launch/arguments.h>
-
-#include <cub/detail/one_launch/operands.cuh>
+#include <thrust/system/cuda/detail/deferred/operands.h>
 
 #include <cuda/__cccl_async/message.h>
 
@@ -19,8 +17,6 @@
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::deferred::detail
 {
-
-namespace kernels = one_launch::kernels;
 
 using one_launch::nothing;
 
