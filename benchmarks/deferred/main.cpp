@@ -72,7 +72,7 @@ private:
 };
 
 template <class Call>
-call_type on_lane(Call call)
+call_type on_lane(const Call& call)
 {
   return [call](lane& /*on*/) { call(); };
 }
@@ -174,7 +174,7 @@ void measure_pipelines()
                          memory.empty<unsigned>(own.size),
                          own.preallocated,
                          own.preallocated_bytes};
-    const auto checked = [expected = stock_programs.waiting.pipeline(with)()](const char* name, auto pipeline) {
+    const auto checked = [expected = stock_programs.waiting.pipeline(with)()](const char* name, const auto& pipeline) {
       return contender{name, [=](lane& /*on*/) {
                          if (pipeline() != expected)
                          {
@@ -215,8 +215,9 @@ void measure_calls()
   const lane& own = lanes.emplace_back(2 * large);
   arrays memory;
   std::vector<unsigned> values(large);
-  std::generate(values.begin(), values.end(),
-                [random = std::minstd_rand{large}, key = 0U]() mutable { return key += random() % 8 == 0 ? 8 : 0; });
+  std::generate(values.begin(), values.end(), [random = std::minstd_rand{std::random_device{}()}, key = 0U]() mutable {
+    return key += random() % 8 == 0 ? 8 : 0;
+  });
   const unsigned* const runs = memory.copy_of(values);
   // An odd factor and a shift each permute the numbers of 26 bits.
   std::generate(values.begin(), values.end(), [index = 0U]() mutable {

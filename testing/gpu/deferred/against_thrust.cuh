@@ -66,7 +66,7 @@ protected:
     const std::size_t bound = under_a_tool() ? 12'000 : most;
     const auto memory       = allocate(bound, std::max(sizeof(In), sizeof(Out)));
     const auto operands     = [&](std::size_t out_bound) {
-      std::size_t* const sizes = memory->template at<std::size_t>(4);
+      auto* const sizes = memory->template at<std::size_t>(4);
       return on_device<In, Out>{{memory->template at<In>(0), bound, sizes},
                                 {memory->template at<In>(1), bound, sizes},
                                 {memory->template at<Out>(2), out_bound, sizes + 1},

@@ -371,7 +371,7 @@ struct numbered
 TEST_F(DeferredAlgorithm, Expand)
 {
   const std::size_t bound = under_a_tool() ? 3000 : 2'000'000;
-  std::mt19937 random{bound};
+  std::mt19937 random{bound}; // NOLINT(bugprone-random-generator-seed)
   std::vector<unsigned> input(bound);
   std::generate(input.begin(), input.end(), random);
   input[1] = (70'000U * 49'999U) + 1;

@@ -70,7 +70,8 @@ protected:
   void SetUp() override
   {
     GpuTest::SetUp();
-    if (!IsSkipped() && (green = context.emplace().get()) == nullptr)
+    green = IsSkipped() ? nullptr : context.emplace().get();
+    if (!IsSkipped() && green == nullptr)
     {
       GTEST_SKIP() << "no green contexts";
     }

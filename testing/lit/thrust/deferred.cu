@@ -27,7 +27,7 @@ void take_any(thrust::device_vector<int>& numbers, thrust::cuda::stream_vector<f
 {
   thrust::cuda::device_value<std::size_t> size{weights.stream()};
   thrust::cuda::device_value<float> best{1.0F, weights.stream()};
-  const deferred_range all{raw, 5}, some{raw, 9, size.data()};
+  const deferred_range all{raw, 5}, some{raw, 9, size.data()}; // NOLINT(readability-isolate-declaration): of one type.
   const deferred_range rows{thrust::make_zip_iterator(numbers.begin(), weights.begin()), numbers.size(), size.data()};
   const deferred_range nowhere{thrust::make_discard_iterator(), 100, size.data()};
 

@@ -156,7 +156,8 @@ private:
 
   [[nodiscard]] _CCCL_DEVICE ulonglong2* place_of(int tile) const
   {
-    return reinterpret_cast<ulonglong2*>(scratch_->words() + (static_cast<unsigned>(tile) % places * words));
+    return reinterpret_cast<ulonglong2*>(scratch_->words()
+                                         + (std::size_t{static_cast<unsigned>(tile) % places} * words));
   }
 
   [[nodiscard]] _CCCL_DEVICE unsigned* readers_of(int tile) const

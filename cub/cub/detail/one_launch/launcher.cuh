@@ -5,8 +5,8 @@
 #pragma once
 
 #include <cub/config.cuh>
-#include <cub/detail/grid_wait.cuh>
 #include <cub/detail/one_launch/tiling.cuh>
+#include <cub/util_device.cuh>
 
 #include <cuda/__stream_pool/zeroed_scratch.h>
 
@@ -80,6 +80,13 @@ struct grid_shape
   return ::cccl_async::runtime::multiprocessors(count) == cudaSuccess ? count : 0;
 }
 
+// The architecture of the code that the device runs, such as 900. It is 0 on failure.
+[[nodiscard]] inline int built_for()
+{
+  int version = 0;
+  return PtxVersion(version) == cudaSuccess ? version : 0;
+}
+
 // For a kernel whose blocks loop over tiles. The device is not asked about so few that any could run them.
 [[nodiscard]] inline int blocks_for(int tiles, int for_each_multiprocessor) noexcept
 {
@@ -100,10 +107,13 @@ template <class... Parameters>
                                                                 grid_shape grid, cudaStream_t stream, start when,
                                                                 scratch_halves halves, const Parameters&... arguments)
 {
+  const bool is_early = when == start::early
+                        && (::cccl_async::all_have_grid_wait<CCCL_ASYNC_DETAIL_ARCHITECTURES>
+                            || built_for() >= ::cccl_async::first_with_grid_wait);
   std::array<const void*, 1 + sizeof...(Parameters)> pointers{&halves, &arguments...};
   return ::cccl_async::runtime::launch(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(grid.blocks),
                                        static_cast<unsigned>(grid.threads), const_cast<void**>(pointers.data()), stream,
-                                       when == start::early && kernels_have_grid_wait());
+                                       is_early);
 }
 
 // For one launch, on a stream that is not capturing. The scratch goes back to the pool when the launcher ends.

@@ -285,6 +285,21 @@ private:
     }
   }
 
+  // Where the thread's part of a merge begins in the first run.
+  [[nodiscard]] _CCCL_DEVICE _CCCL_FORCEINLINE int first_run_place(int begin, int middle, int end)
+  {
+    const int both = own_first() + middle; // The sum of its places in the two runs.
+    int first      = larger(begin, both - end);
+    for (int most = lesser(own_first(), middle); first < most;)
+    {
+      const int probe   = (first + most) / 2;
+      const bool is_low = !job_.less(shared_.keys[both - 1 - probe], shared_.keys[probe]);
+      first             = is_low ? probe + 1 : first;
+      most              = is_low ? most : probe;
+    }
+    return first;
+  }
+
   // The thread's part of the merge of two neighbouring runs in shared memory.
   template <class OriginOf>
   _CCCL_DEVICE _CCCL_FORCEINLINE void merge_own(own_items& own, int begin, int middle, int end,
@@ -294,16 +309,8 @@ private:
     {
       return;
     }
-    const int both = own_first() + middle; // The sum of the two places.
-    int first      = larger(begin, both - end);
-    for (int most = lesser(own_first(), middle); first < most;)
-    {
-      const int probe   = (first + most) / 2;
-      const bool is_low = !job_.less(shared_.keys[both - 1 - probe], shared_.keys[probe]);
-      first             = is_low ? probe + 1 : first;
-      most              = is_low ? most : probe;
-    }
-    int second     = both - first;
+    int first      = first_run_place(begin, middle, end);
+    int second     = own_first() + middle - first;
     key first_key  = shared_.keys[first];
     key second_key = shared_.keys[second];
 #pragma unroll

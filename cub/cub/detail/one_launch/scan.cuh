@@ -58,7 +58,7 @@ template <int MostRows, bool IsExact, class Job, class AfterTile>
 _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tiles(scratch_layout* scratch, Job& job, bool draws, int rows, int tiles,
                                                int count, AfterTile after_tile)
 {
-  static_assert(sizeof(scan_memory<typename Job::sum, MostRows>) < 48 * 1024,
+  static_assert(sizeof(scan_memory<typename Job::sum, MostRows>) < std::size_t{48} * 1024,
                 "The scanned type is too large, or too strictly aligned.");
   __shared__ Uninitialized<scan_memory<typename Job::sum, MostRows>> storage;
   const tile_values<typename Job::sum> published{scratch, tiles};
@@ -134,7 +134,8 @@ template <class Job>
 [[nodiscard]] bool scan_covers(int count)
 {
   constexpr bool is_light               = sizeof(typename Job::item) <= (sizeof(typename Job::sum) <= 4 ? 24 : 8);
-  constexpr int for_each_multiprocessor = is_light ? (Job::has_second_step ? 4 : 10) : 2;
+  constexpr int light_tiles             = Job::has_second_step ? 4 : 10;
+  constexpr int for_each_multiprocessor = is_light ? light_tiles : 2;
   const int tiles                       = ceil_div(count, scan_threads * scan_rows<Job, host_size>(count));
   return tiles <= scan_usual_tiles || tiles <= for_each_multiprocessor * multiprocessors();
 }

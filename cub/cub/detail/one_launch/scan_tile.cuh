@@ -129,9 +129,58 @@ struct scan_memory
   Sum earlier[2 * scan_warps];
 };
 
-// A tile publishes its own sum, and waits for all before it in its group, so that few wait for another's wait. The
-// first of a group stands for all that came earlier: it waits for the group before, and then publishes the whole scan.
-//
+// The first tile of a group stands for all that came earlier: it waits for the group before, and then publishes the
+// whole scan. Any other publishes its own sum, and waits for those before it in its group. So few wait for a wait.
+[[nodiscard]] _CCCL_DEVICE inline bool opens_group(int tile)
+{
+  return tile != 0 && tile % scan_threads == 0;
+}
+
+template <class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE void publish_sum(const tile_values<typename Job::sum>& published, Job& job, int tile,
+                                                const typename Job::sum& value)
+{
+  if (job.may_overwrite_other_tiles)
+  {
+    fence();
+  }
+  published.publish(tile, value);
+}
+
+// All threads call it. Fills `earlier`, and gives how many of its sums come before the thread's warp.
+template <class Job>
+_CCCL_DEVICE _CCCL_FORCEINLINE int exchange_sums(typename Job::sum* earlier,
+                                                 const tile_values<typename Job::sum>& published, Job& job, int tile,
+                                                 const typename Job::sum& through_lane, bool publishes)
+{
+  static_assert(tile_values<typename Job::sum>::group == scan_threads);
+  const int thread        = static_cast<int>(threadIdx.x);
+  const int warp          = thread / warp_lanes;
+  const int lookers       = tile == 0 ? 0 : ((tile - 1) % scan_threads) + 1;
+  const int looking_warps = ceil_div(lookers, warp_lanes);
+  if (thread % warp_lanes == warp_lanes - 1)
+  {
+    earlier[looking_warps + warp] = through_lane;
+  }
+  __syncthreads();
+  if (publishes && !opens_group(tile))
+  {
+    one_launch::publish_sum(published, job, tile,
+                            one_launch::fold<scan_warps>(job, earlier + looking_warps, scan_warps));
+  }
+  __syncwarp();
+  if (warp < looking_warps)
+  {
+    one_launch::await_earlier_tiles(published, job, tile - lookers, lookers, earlier[warp]);
+  }
+  __syncthreads();
+  if (thread == 0 && tile != 0)
+  {
+    published.report_read(tile - 1);
+  }
+  return looking_warps + warp;
+}
+
 // An inner tile has all the rows and neither the first item nor the last, which spares it a third of the instructions.
 template <int MostRows, bool IsInner, class Job, class AfterWaiting>
 _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, MostRows>& shared,
@@ -174,47 +223,17 @@ _CCCL_DEVICE _CCCL_FORCEINLINE void scan_tile(scan_memory<typename Job::sum, Mos
   __syncwarp();
   sum through_lane = one_launch::scan_in_shared<MostRows, IsInner>(job, sums, lane, rows, count - first);
 
-  static_assert(tile_values<sum>::group == scan_threads);
-  const int lookers       = tile == 0 ? 0 : ((tile - 1) % scan_threads) + 1;
-  const int looking_warps = ceil_div(lookers, warp_lanes);
-  const bool opens_group  = lookers == scan_threads;
-  const auto publish      = [&](const sum& value) {
-    if (job.may_overwrite_other_tiles)
-    {
-      fence();
-    }
-    published.publish(tile, value);
-  };
-  if (lane == warp_lanes - 1)
-  {
-    shared.earlier[looking_warps + warp] = through_lane;
-  }
-  __syncthreads();
-  if (publishes && !opens_group)
-  {
-    publish(one_launch::fold<scan_warps>(job, shared.earlier + looking_warps, scan_warps));
-  }
-  __syncwarp();
-
-  if (warp < looking_warps)
-  {
-    one_launch::await_earlier_tiles(published, job, tile - lookers, lookers, shared.earlier[warp]);
-  }
-  __syncthreads();
-  if (thread == 0 && tile != 0)
-  {
-    published.report_read(tile - 1);
-  }
+  const int earlier_sums = one_launch::exchange_sums(shared.earlier, published, job, tile, through_lane, publishes);
   after_waiting();
   if (!IsInner && first >= count)
   {
     return;
   }
 
-  sum prefix = one_launch::fold<2 * scan_warps>(job, shared.earlier, looking_warps + warp);
-  if (publishes && opens_group)
+  sum prefix = one_launch::fold<2 * scan_warps>(job, shared.earlier, earlier_sums);
+  if (publishes && opens_group(tile))
   {
-    publish(job.combine(prefix, through_lane));
+    one_launch::publish_sum(published, job, tile, job.combine(prefix, through_lane));
   }
   const auto scanned_to = [&](int in_warp) {
     sum own = sums[in_warp];

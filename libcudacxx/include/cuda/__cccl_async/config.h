@@ -118,6 +118,13 @@ namespace cccl_async
 {
 namespace CCCL_ASYNC_DETAIL_ABI
 {
-}
+
+// Only code for this architecture or later can wait for a kernel that it overlaps.
+inline constexpr int first_with_grid_wait = 900;
+
+template <int... Architectures>
+inline constexpr bool all_have_grid_wait = ((Architectures >= first_with_grid_wait) && ...);
+
+} // namespace CCCL_ASYNC_DETAIL_ABI
 using namespace CCCL_ASYNC_DETAIL_ABI; // Not inline, which C++17 cannot say in a nested namespace definition.
 } // namespace cccl_async

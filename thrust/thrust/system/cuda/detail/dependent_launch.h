@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Keeps CUB's kernels from overlapping the one before them where they could not wait for it.
+// Tells whether a kernel may be launched to overlap the one before it.
+//
+// CUB's kernels then wait for that one themselves, but the instruction is only in code built for sm_90 or later. Older
+// PTX, which is nvcc's default, runs on such a GPU without it.
 
 #pragma once
 
@@ -9,7 +12,7 @@
 #include <cuda/__cccl_async/config.h>
 
 #if CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
-#  include <cub/detail/grid_wait.cuh>
+#  include <cub/util_device.cuh>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub::detail
@@ -19,7 +22,9 @@ namespace cuda_cub::detail
 template <class Launcher, class Kernel>
 [[nodiscard]] bool can_wait_for_predecessor(const Launcher& /*launcher*/, Kernel /*kernel*/)
 {
-  return cub::detail::kernels_have_grid_wait();
+  int built_for = 0;
+  return ::cccl_async::all_have_grid_wait<CCCL_ASYNC_DETAIL_ARCHITECTURES>
+         || (cub::PtxVersion(built_for) == cudaSuccess && built_for >= ::cccl_async::first_with_grid_wait);
 }
 
 } // namespace cuda_cub::detail

@@ -21,7 +21,7 @@ namespace detail
 
 // How many a thread holds at once.
 template <class T>
-inline constexpr int rows_of = sizeof(T) <= 8 ? 4 : (sizeof(T) <= 32 ? 2 : 1);
+inline constexpr int rows_of = kernels::clamped(64 / sizeof(T), 1, 4);
 
 // A job of `each`: writes what `make` gives for an index to the same index.
 template <class Make, class Out, int Rows>

@@ -41,7 +41,7 @@ class CCCL_ASYNC_DETAIL_ABI_TAG loop
 
 public:
   // par_nosync on the loop's stream, with the loop's storage.
-  using policy = decltype(par_nosync(::std::declval<::cccl_async::growing_workspace&>()).on(nullptr));
+  using policy = decltype(par_nosync(::std::declval<::cccl_async::growing_workspace&>()).on(cudaStream_t{}));
 
   // Captures `body(policy)` from the stream. Nothing runs yet. `*condition` is tested before each turn.
   template <class Place, class Body>

@@ -30,6 +30,12 @@ inline constexpr bool
   is_vector<T, ::std::void_t<decltype(::std::declval<T&>().begin() + ::std::declval<T&>().size())>> = true;
 
 template <class Vector>
+using if_vector = ::std::enable_if_t<is_vector<Vector>, int>;
+
+template <class Count>
+using if_count = ::std::enable_if_t<::std::is_integral_v<Count>, int>;
+
+template <class Vector>
 [[nodiscard]] auto first_of(Vector& vector)
 {
   static_assert(::std::is_pointer_v<decltype(vector.begin())>
@@ -69,19 +75,13 @@ class deferred_range
   static_assert(!deferred::detail::is_vector<Iterator>,
                 "Before a size or a bound, give deferred_range a vector's begin().");
 
-  template <class Count>
-  using if_count = ::std::enable_if_t<::std::is_integral_v<Count>, int>;
-
-  template <class Vector>
-  using if_vector = ::std::enable_if_t<deferred::detail::is_vector<Vector>, int>;
-
 public:
   using iterator = Iterator;
 
-  template <class Count, if_count<Count> = 0>
+  template <class Count, deferred::detail::if_count<Count> = 0>
   deferred_range(Iterator first, Count size)
       : first_(first)
-      , size_{deferred::detail::checked_count(size)}
+      , size_{deferred::detail::checked_count(size), {}, {}}
   {}
 
   deferred_range(Iterator first, Iterator last)
@@ -89,7 +89,7 @@ public:
   {}
 
   // An algorithm takes the lesser of `*size` and the bound from an input, and sets an output's to what it needed.
-  template <class Count, class Size, if_count<Count> = 0>
+  template <class Count, class Size, deferred::detail::if_count<Count> = 0>
   deferred_range(Iterator first, Count bound, Size&& size)
       : deferred_range(first, bound)
   {
@@ -97,7 +97,7 @@ public:
   }
 
   // If an output does not fit, `*shortfall` rises to the size that it needed. Nothing lowers it.
-  template <class Count, class Size, class Shortfall, if_count<Count> = 0>
+  template <class Count, class Size, class Shortfall, deferred::detail::if_count<Count> = 0>
   deferred_range(Iterator first, Count bound, Size&& size, Shortfall&& shortfall)
       : deferred_range(first, bound, size)
   {
@@ -106,7 +106,7 @@ public:
   }
 
   // The same, with a vector's size as the bound.
-  template <class Vector, class... Places, if_vector<Vector> = 0>
+  template <class Vector, class... Places, deferred::detail::if_vector<Vector> = 0>
   explicit deferred_range(Vector& vector, Places&&... places)
       : deferred_range(deferred::detail::first_of(vector), vector.size(), places...)
   {}
@@ -139,7 +139,7 @@ private:
   deferred::detail::range_size size_;
 };
 
-template <class Vector, class... Places, ::std::enable_if_t<deferred::detail::is_vector<Vector>, int> = 0>
+template <class Vector, class... Places, deferred::detail::if_vector<Vector> = 0>
 deferred_range(Vector&, Places&&...) -> deferred_range<decltype(deferred::detail::first_of(::std::declval<Vector&>()))>;
 
 namespace deferred::detail

@@ -95,8 +95,8 @@ void require_room(::std::uint64_t most, ::std::size_t needed, const char* caller
 struct range_size
 {
   ::std::size_t bound;
-  stored_integer stored{}; // None if the size is the bound.
-  stored_integer shortfall{};
+  stored_integer stored; // None if the size is the bound.
+  stored_integer shortfall;
 
   // As far as a kernel's indices go.
   [[nodiscard]] _CCCL_HOST_DEVICE int reachable_bound() const
