@@ -19,6 +19,21 @@ function(link_apart program objects symbol new_name)
   target_sources(${program} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${new_name}.o")
 endfunction()
 
+# Builds one source on one tree, for a program that has it on others too. The rest of the arguments are its libraries.
+function(add_contender program name source symbol)
+  add_library(${name} OBJECT ${source})
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
+  link_apart(${program} ${name} ${symbol} ${name})
+endfunction()
+
+# The same on the earlier release.
+function(add_baseline program name source symbol)
+  add_contender(${program} ${name} "${source}" ${symbol})
+  target_include_directories(${name} PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter takes our tree's.
+  target_compile_definitions(${program} PRIVATE BENCH_HAS_BASELINE)
+endfunction()
+
 add_library(benchmark_harness STATIC
   harness/lane.cpp harness/loops.cpp harness/our_state.cpp harness/row.cpp harness/tuned_pool.cpp)
 target_link_libraries(benchmark_harness PUBLIC CCCL::CCCL CUDA::cudart_static Threads::Threads)
@@ -42,13 +57,7 @@ if(CCCL_ASYNC_BENCHMARK_BASELINE)
     message(FATAL_ERROR "CCCL_ASYNC_BENCHMARK_BASELINE must be an include directory of cccl-async, "
                         "but ${CCCL_ASYNC_BENCHMARK_BASELINE} has no cuda/stream_pool.")
   endif()
-  add_library(benchmark_baseline OBJECT ${release_sources})
-  target_include_directories(benchmark_baseline PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
-  target_link_libraries(benchmark_baseline PRIVATE CUDA::cudart_static)
-  set_target_properties(benchmark_baseline PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter takes our tree's.
-
-  link_apart(benchmark benchmark_baseline our_release baseline_release)
-  target_compile_definitions(benchmark PRIVATE BENCH_HAS_BASELINE)
+  add_baseline(benchmark baseline_release "${release_sources}" our_release)
 endif()
 
 add_executable(host_profile host/host_profile.cpp harness/runtime_timer.cpp)
@@ -69,23 +78,13 @@ endif()
 add_executable(job_benchmark jobs/main.cpp)
 target_link_libraries(job_benchmark PRIVATE benchmark_harness)
 
-# One source, built on each tree. The rest of the arguments are its libraries.
-function(add_jobs name)
-  add_library(${name} OBJECT jobs/unchanged.cu)
-  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
-  link_apart(job_benchmark ${name} unchanged_jobs ${name})
-endfunction()
-
-add_jobs(stock_jobs stock_cccl)
-add_jobs(jobs_with_nosync CCCL::CCCL)
-add_jobs(jobs_with_all CCCL::CCCL)
+add_contender(job_benchmark stock_jobs jobs/unchanged.cu unchanged_jobs stock_cccl)
+add_contender(job_benchmark jobs_with_nosync jobs/unchanged.cu unchanged_jobs CCCL::CCCL)
+add_contender(job_benchmark jobs_with_all jobs/unchanged.cu unchanged_jobs CCCL::CCCL)
 target_compile_definitions(jobs_with_all PRIVATE CCCL_ASYNC_DEFAULT_SCOPE=all)
 set_target_properties(stock_jobs jobs_with_nosync PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs one.
 if(CCCL_ASYNC_BENCHMARK_BASELINE)
-  add_jobs(baseline_jobs)
-  target_include_directories(baseline_jobs PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
-  set_target_properties(baseline_jobs PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_compile_definitions(job_benchmark PRIVATE BENCH_HAS_BASELINE)
+  add_baseline(job_benchmark baseline_jobs jobs/unchanged.cu unchanged_jobs)
 endif()
 if(TARGET installed_rmm)
   add_library(rmm_jobs OBJECT jobs/on_rmm.cu)
@@ -98,37 +97,19 @@ endif()
 add_executable(small_call_benchmark small_calls/main.cpp)
 target_link_libraries(small_call_benchmark PRIVATE benchmark_harness)
 
-function(add_small_calls name source)
-  add_library(${name} OBJECT small_calls/${source}.cu)
-  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
-  link_apart(small_call_benchmark ${name} ${source} ${name})
-endfunction()
-
-add_small_calls(preallocated_small_calls stock_small_calls stock_cccl)
-add_small_calls(current_small_calls our_small_calls CCCL::CCCL)
+add_contender(small_call_benchmark preallocated_small_calls small_calls/stock_small_calls.cu stock_small_calls stock_cccl)
+add_contender(small_call_benchmark current_small_calls small_calls/our_small_calls.cu our_small_calls CCCL::CCCL)
 if(CCCL_ASYNC_BENCHMARK_BASELINE)
-  add_small_calls(baseline_small_calls our_small_calls)
-  target_include_directories(baseline_small_calls PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
-  set_target_properties(baseline_small_calls PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_compile_definitions(small_call_benchmark PRIVATE BENCH_HAS_BASELINE)
+  add_baseline(small_call_benchmark baseline_small_calls small_calls/our_small_calls.cu our_small_calls)
 endif()
 
 add_executable(deferred_benchmark deferred/main.cpp deferred/deferred_programs.cu)
 target_link_libraries(deferred_benchmark PRIVATE benchmark_harness)
 
-function(add_thrust_programs name)
-  add_library(${name} OBJECT deferred/thrust_programs.cu)
-  target_link_libraries(${name} PRIVATE CUDA::cudart_static ${ARGN})
-  link_apart(deferred_benchmark ${name} thrust_programs ${name})
-endfunction()
-
-add_thrust_programs(stock_programs stock_cccl)
+add_contender(deferred_benchmark stock_programs deferred/thrust_programs.cu thrust_programs stock_cccl)
 if(CCCL_ASYNC_BENCHMARK_BASELINE)
-  add_thrust_programs(baseline_programs)
-  target_include_directories(baseline_programs PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  add_baseline(deferred_benchmark baseline_programs deferred/thrust_programs.cu thrust_programs)
   target_compile_definitions(baseline_programs PRIVATE BENCH_ONLY_PROGRAMS)
-  set_target_properties(baseline_programs PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_compile_definitions(deferred_benchmark PRIVATE BENCH_HAS_BASELINE)
 endif()
 
 # compile_time.py builds this file itself. The target gives the linter its command.

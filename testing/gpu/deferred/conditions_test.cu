@@ -173,9 +173,7 @@ struct read_only_load
 
 TEST_F(DeferredCall, DoesNotOvertakeTheKernelBeforeIt)
 {
-  int major = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-  if (major < 9)
+  if (!kernels_can_overlap())
   {
     GTEST_SKIP() << "kernels overlap only from sm_90";
   }

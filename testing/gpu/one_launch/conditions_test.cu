@@ -164,9 +164,7 @@ TEST_F(OneLaunchCall, FailedLaunchLeavesTheCallToStockAndHarmsNoLaterOne)
 
 TEST_F(OneLaunchCall, ScanDoesNotOvertakeTheKernelBeforeIt)
 {
-  int major = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-  if (major < 9)
+  if (!kernels_can_overlap())
   {
     GTEST_SKIP() << "kernels overlap only from sm_90";
   }
