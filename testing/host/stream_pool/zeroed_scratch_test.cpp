@@ -127,5 +127,17 @@ TEST_P(ZeroedScratch, IsZeroedAgainAfterAFullCacheHasLentItToOthers)
   EXPECT_EQ(shared.statistics().driver_allocations, blocks);
 }
 
+TEST_P(ZeroedScratch, NeedsNoMemsetWhenItComesFromAnotherStreamsKernel)
+{
+  constexpr std::size_t blocks = cache_limit / (2 * usual_bytes);
+  for (std::size_t turn = 0; turn < 3 * blocks; ++turn)
+  {
+    cudaStream_t passing = new_stream();
+    ASSERT_TRUE(run_kernel(passing)) << turn;
+    EXPECT_TRUE(turn < blocks || fake::gpu::resolve(passing).queued == 1) << turn;
+    gpu.finish(passing);
+  }
+}
+
 } // namespace
 } // namespace test

@@ -133,10 +133,18 @@ __launch_bounds__(scan_threads, least_resident_blocks<Job, Size>) void scan_kern
 template <class Job>
 [[nodiscard]] bool scan_covers(int count)
 {
-  constexpr bool is_light               = sizeof(typename Job::item) <= (sizeof(typename Job::sum) <= 4 ? 24 : 8);
-  constexpr int light_tiles             = Job::has_second_step ? 4 : 10;
-  constexpr int for_each_multiprocessor = is_light ? light_tiles : 2;
-  const int tiles                       = ceil_div(count, scan_threads * scan_rows<Job, host_size>(count));
+  constexpr int for_each_multiprocessor = [] {
+    if (sizeof(typename Job::item) > (sizeof(typename Job::sum) <= 4 ? 24 : 8))
+    {
+      return 2;
+    }
+    if (Job::has_second_step)
+    {
+      return 4;
+    }
+    return Job::has_total ? 14 : 48;
+  }();
+  const int tiles = ceil_div(count, scan_threads * scan_rows<Job, host_size>(count));
   return tiles <= scan_usual_tiles || tiles <= for_each_multiprocessor * multiprocessors();
 }
 

@@ -19,7 +19,7 @@ namespace detail::one_launch
 inline constexpr int sort_blocks_per_multiprocessor = 2;
 
 // Up to about where stock's kernels win.
-inline constexpr int sort_tiles_per_multiprocessor = 5;
+inline constexpr int sort_tiles_per_multiprocessor = 7;
 
 // Meaningful once the first step has ended.
 [[nodiscard]] _CCCL_DEVICE inline int last_sort_step(unsigned progress)

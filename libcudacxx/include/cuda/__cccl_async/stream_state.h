@@ -61,7 +61,7 @@ struct stream_state
   // streams, and code from a per-thread unit may have run their work on one.
   [[nodiscard]] bool free_is_barrier() const noexcept
   {
-    return handle == cudaStreamLegacy && (id & scratch_bit) == 0;
+    return handle == cudaStreamLegacy && !is_for_scratch();
   }
 
   // The same stream under an id of its own, so that no other request gets a `zeroed_scratch` from its bins. Only
@@ -69,6 +69,11 @@ struct stream_state
   [[nodiscard]] stream_state for_scratch() const noexcept
   {
     return {handle, id | scratch_bit, capturing, status};
+  }
+
+  [[nodiscard]] bool is_for_scratch() const noexcept
+  {
+    return (id & scratch_bit) != 0;
   }
 
   static constexpr unsigned long long scratch_bit = 1ULL << 55U; // The highest that a bin's key keeps.

@@ -40,7 +40,7 @@ struct block : record
   record* last_bin         = nullptr; // Likely the next too, which spares a search.
   block* below             = nullptr; // In its bin.
   unsigned char size_class = 0; // 0 if it is never to be cached.
-  zeroed_half zeroed       = zeroed_half::neither; // Forgotten when the block goes to another stream id.
+  zeroed_half zeroed       = zeroed_half::neither; // Forgotten when the block goes to any other use.
   std::atomic<bool> in_use{false}; // Relaxed: it only tells a second free from the first.
   allocation memory;
 

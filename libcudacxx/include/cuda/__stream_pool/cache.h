@@ -192,7 +192,7 @@ public:
   // For a miss: a spare that suits. Failing that, a new block would only push an old one out of a full cache, so
   // another stream's finished one serves instead. Null if the cache has room for a new one, or none is found. The
   // search must be short: one that lasted until a busy block finished would make the streams take turns.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* hand_over(const request& asked) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH block* hand_over(const request& asked, const stream_state& stream) noexcept
   {
     const unsigned smallest = size_class_of(asked.bytes());
     int busy_left           = most_busy;
@@ -210,7 +210,7 @@ public:
     }
     if (reused != nullptr)
     {
-      reused->zeroed = zeroed_half::neither;
+      reused->zeroed = stream.is_for_scratch() ? reused->zeroed : zeroed_half::neither;
       reused->in_use.store(true, std::memory_order_relaxed);
     }
     return reused;

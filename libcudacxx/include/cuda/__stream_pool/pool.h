@@ -173,7 +173,7 @@ private:
     // Beside a driver pool, synchronous memory stays out of the cache: evicting it would wait.
     const bool cacheable = context == source_.primary_context() && (eager || !pooled);
     unsigned size_class  = cacheable ? cache_.class_for(asked.bytes()) : 0;
-    if (const block* const reused = eager && size_class != 0 ? cache_.hand_over(asked) : nullptr)
+    if (const block* const reused = eager && size_class != 0 ? cache_.hand_over(asked, *stream) : nullptr)
     {
       const source::slow_path marked{source_, "reuse of another stream's block", reused->memory.bytes};
       return {reused->address()};
