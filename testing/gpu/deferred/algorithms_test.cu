@@ -66,7 +66,7 @@ struct has_lower_first
   template <class One, class Other>
   __host__ __device__ bool operator()(const One& one, const Other& other) const
   {
-    return thrust::get<0>(one) < thrust::get<0>(other);
+    return cuda::std::get<0>(one) < cuda::std::get<0>(other);
   }
 };
 
