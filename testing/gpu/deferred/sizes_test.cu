@@ -115,7 +115,6 @@ TEST_F(DeferredSize, LargestBoundIsCountedToItsEnd)
   EXPECT_EQ(kept.get(), most / 2);
 }
 
-// Most of the grid starts after the only tile has written the size.
 TEST_F(DeferredSize, InputsAndOutputsMayShareOne)
 {
   stream_vector<unsigned> in(1U << 22U, 3U, stream);
