@@ -10,7 +10,6 @@
 #include <thrust/extrema.h>
 #include <thrust/iterator/discard_iterator.h>
 #include <thrust/scan.h>
-#include <thrust/unique.h>
 
 #include <vector>
 
@@ -47,31 +46,4 @@ void count_by_copying(thrust::device_ptr<int> first, thrust::device_ptr<int> las
 const explicit_zero* least(const explicit_zero* first, const explicit_zero* last)
 {
   return thrust::min_element(thrust::cuda::par_nosync, first, last);
-}
-
-// Stock's `unique_copy` writes only through `[]`.
-struct subscript_only
-{
-  using value_type        = int;
-  using difference_type   = std::ptrdiff_t;
-  using pointer           = int*;
-  using reference         = int&;
-  using iterator_category = thrust::random_access_device_iterator_tag;
-
-  __host__ __device__ int& operator[](std::ptrdiff_t index) const
-  {
-    return at[index];
-  }
-
-  __host__ __device__ subscript_only operator+(std::ptrdiff_t count) const
-  {
-    return {at + count};
-  }
-
-  int* at;
-};
-
-void keep_distinct(const int* first, const int* last, subscript_only out)
-{
-  thrust::unique_copy(thrust::device, first, last, out);
 }

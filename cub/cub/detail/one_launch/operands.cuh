@@ -6,9 +6,6 @@
 
 #include <cub/config.cuh>
 
-#include <cuda/std/type_traits>
-#include <cuda/std/utility>
-
 CUB_NAMESPACE_BEGIN
 namespace detail::one_launch
 {
@@ -65,24 +62,10 @@ struct bounded
   int bound;
 };
 
-template <class Out, class = void>
-inline constexpr bool has_star = false;
-
-template <class Out>
-inline constexpr bool has_star<Out, ::cuda::std::void_t<decltype(*(::cuda::std::declval<Out&>() + 1))>> = true;
-
-// Stock's `copy_if` needs only `*` of an output, and its `unique_copy` only `[]`.
 template <class Out, class T>
 _CCCL_DEVICE void put(Out& out, int place, T& value)
 {
-  if constexpr (has_star<Out>)
-  {
-    *(out + place) = value;
-  }
-  else
-  {
-    out[place] = value;
-  }
+  *(out + place) = value;
 }
 
 // Where stock uses `[]`.
