@@ -1,8 +1,10 @@
 """What must compile, what must not, and what the diagnostics say."""
 
+import importlib.util
 import os
 import shlex
 import sys
+from pathlib import Path
 
 import lit.formats
 
@@ -50,6 +52,10 @@ config.substitutions += [("%{rmm}", shlex.quote(rmm)), ("%{rmm-logger}", shlex.q
 config.substitutions.append(("%{rmm-cmake}", shlex.quote(paths["rmm_cmake"])))
 if rmm and rmm_logger and paths["rmm_cmake"] and os.path.exists(f"{rmm}/lib64/rapids/cmake/cccl"):
     config.available_features.add("rmm-with-cccl")
+
+if paths["rmm_cmake"] and all(map(importlib.util.find_spec, ["hatchling", "platformdirs"])):
+    config.substitutions.append(("%{cmake-wheel}", shlex.quote(str(Path(paths["rmm_cmake"]).parents[3]))))
+    config.available_features.add("wheel-tools")
 
 # Some container images strip it from the toolkit.
 if paths["base_license"]:
