@@ -115,17 +115,27 @@ TEST_F(DeferredSize, LargestBoundIsCountedToItsEnd)
   EXPECT_EQ(kept.get(), most / 2);
 }
 
+// A block seldom starts so late that it would see the overwritten value, so the next two tests count the copies too.
+template <class Call>
+int copies_in(Call call)
+{
+  const runtime_spy spy;
+  call();
+  return spy.copies;
+}
+
 TEST_F(DeferredSize, InputsAndOutputsMayShareOne)
 {
   stream_vector<unsigned> in(1U << 22U, 3U, stream);
   stream_vector<unsigned> out(1U << 22U, stream);
   device_value<int> size{stream};
   const deferred_range from{in, size.data()};
+  const deferred_range to{out, size.data()};
   for (int round = 0; round < 50; ++round)
   {
     size.set(200);
-    deferred::expand(in.policy(), from, deferred_range{out, size.data()}, low_bits{}, plus_index{});
-    deferred::reduce(in.policy(), from, size.data());
+    ASSERT_EQ(copies_in([&] { deferred::expand(in.policy(), from, to, low_bits{}, plus_index{}); }), 1);
+    ASSERT_EQ(copies_in([&] { deferred::reduce(in.policy(), from, size.data()); }), 1);
     ASSERT_EQ(size.get(), 200 * 3 * 3);
   }
 }
@@ -134,7 +144,7 @@ TEST_F(DeferredSize, InitialValueMayBeAnElementThatTheCallOverwrites)
 {
   constexpr unsigned count = 3'000'000;
   stream_vector<unsigned> ids(count, 7U, stream);
-  deferred::sequence(ids.policy(), ids, ids.data() + 5);
+  EXPECT_EQ(copies_in([&] { deferred::sequence(ids.policy(), ids, ids.data() + 5); }), 1);
   EXPECT_EQ(ids.back(), 7 + count - 1);
 }
 
