@@ -40,25 +40,23 @@ def _tree(base: str | os.PathLike[str] | None) -> Path:
         kept = cache / digest.hexdigest()[:16]
 
         # One file at a time, so that processes may do this at once, and a tree that was damaged is mended.
-        _, different, missing = filecmp.cmpfiles(fresh, kept, files, shallow=False)
-        for file in different + missing:
-            (kept / file).parent.mkdir(parents=True, exist_ok=True)
-            (fresh / file).replace(kept / file)
+        for file in files:
+            if not (kept / file).exists() or not filecmp.cmp(fresh / file, kept / file, shallow=False):
+                (kept / file).parent.mkdir(parents=True, exist_ok=True)
+                (fresh / file).replace(kept / file)
     return kept
 
 
 def _assemble(base: str | os.PathLike[str] | None, build: Path) -> Path:
     named = os.fspath(base or os.environ.get("CCCL_ASYNC_BASE", "")).strip()
-    settings = {
-        "BUILD_TESTING": "OFF",
-        "CCCL_ASYNC_BASE": Path(named).expanduser().absolute() if named else "",
-        "CCCL_ASYNC_INSTALL": "OFF",
-        "CMAKE_MAKE_PROGRAM": "unused",  # Nothing is built.
-        "CUDAToolkit_ROOT": os.environ.get("CUDA_HOME", ""),  # PyTorch puts it before the nvcc on PATH.
-    }
-    cmake = [sys.executable, "-m", "cmake", "-G", "Unix Makefiles", "--no-warn-unused-cli"]
-    options = ["-S", str(Path(__file__).with_name("source")), *(f"-D{name}={to}" for name, to in settings.items())]
-    result = subprocess.run(cmake + options, cwd=build, capture_output=True, text=True, check=False)
+    command = [
+        *(sys.executable, "-m", "cmake", "-S", str(Path(__file__).with_name("source"))),
+        *("-G", "Unix Makefiles", "-DCMAKE_MAKE_PROGRAM=unused"),  # Nothing is built.
+        *("-DBUILD_TESTING=OFF", "-DCCCL_ASYNC_INSTALL=OFF"),
+        f"-DCCCL_ASYNC_BASE={Path(named).expanduser().absolute() if named else ''}",
+    ]
+    toolkit = {"CUDAToolkit_ROOT": os.environ.get("CUDA_HOME", "")}  # PyTorch puts it before the nvcc on PATH.
+    result = subprocess.run(command, cwd=build, env=toolkit | os.environ, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise RuntimeError(
             f"cccl-async could not assemble its headers.\n\n{result.stderr.strip()}\n\n"

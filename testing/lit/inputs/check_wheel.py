@@ -27,7 +27,7 @@ assert version in (tree / "cuda/__cccl_async/version.h").read_text(encoding="utf
 
 # Processes that start together, as the ranks of a training job do, all get one whole tree.
 os.environ["CCCL_ASYNC_BASE"] = str(base)
-command = [sys.executable, "-c", "import cccl_async; print(end=cccl_async.get_include())"]
+command = [sys.executable, "-Werror", "-c", "import cccl_async; print(end=cccl_async.get_include())"]
 ranks = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]
 (include,) = {Path(rank.communicate(timeout=300)[0]) for rank in ranks}
 assert contents(include) == contents(tree)
