@@ -25,6 +25,7 @@ class Cell:
     system: str
     base: str
     nvcc: str
+    clang: str
     host_compiler: str
     standard: int
     architectures: str
@@ -38,6 +39,7 @@ class Cell:
     def __post_init__(self) -> None:
         require_one_of("base", self.base, ["toolkit", *MATRIX["bases"]])
         require_one_of("nvcc", self.nvcc, ["installed", *MATRIX["compilers"]])
+        require_one_of("clang", self.clang, ["none", *MATRIX["clangs"]])
         require_one_of("default stream", self.default_stream, ["legacy", "per-thread"])
         require_one_of("suite", self.suite, list(MATRIX["suites"]))
         require_one_of("runner", self.runner, list(MATRIX["runners"]))
@@ -53,8 +55,9 @@ class Cell:
         return list(MATRIX["runners"][self.runner])
 
     def describe(self) -> str:
+        cuda_compiler = f"nvcc {self.nvcc}" if self.clang == "none" else f"Clang {self.clang} for CUDA"
         return (
-            f"{self.system}, CCCL {self.base}, nvcc {self.nvcc}, {self.host_compiler}, C++{self.standard}, "
+            f"{self.system}, CCCL {self.base}, {cuda_compiler}, {self.host_compiler}, C++{self.standard}, "
             f"{self.architectures}, {' and '.join(self.modes)}, {self.default_stream} stream, "
             f"{self.gpus} GPU{'s' if self.gpus > 1 else ''}, suite {self.suite}"
         )

@@ -17,8 +17,9 @@ def why_not_built(cell: Cell) -> str | None:
         return f"needs {cell.system}"
     if not shutil.which(cell.host_compiler):
         return f"needs {cell.host_compiler}"
-    if cell.nvcc != "installed" and not is_installed(*compiler_of(cell)) and not shutil.which("micromamba"):
-        return f"needs micromamba, to install nvcc {cell.nvcc}"
+    for name, packages in conda_compilers_of(cell).items():
+        if not is_installed(name, packages) and not shutil.which("micromamba"):
+            return f"needs micromamba, to install {name}"
     return None
 
 
@@ -50,14 +51,24 @@ def is_built_only_to_check(cell: Cell, gpus: list[Gpu]) -> bool:
     return cell.architectures == "native" and not gpus and not os.environ.get("CUDAARCHS")
 
 
-def compiler_of(cell: Cell) -> tuple[str, list[str]]:
-    return f"cuda-{cell.nvcc}", MATRIX["compilers"][cell.nvcc]
+def conda_compilers_of(cell: Cell) -> dict[str, list[str]]:
+    """The packages of each, by the name of its directory."""
+    nvcc = {} if cell.nvcc == "installed" else {f"cuda-{cell.nvcc}": MATRIX["compilers"][cell.nvcc]}
+    return nvcc | ({} if cell.clang == "none" else {f"clang-{cell.clang}": MATRIX["clangs"][cell.clang]})
+
+
+def programs_of(cell: Cell, name: str) -> Path:
+    return installed(name, conda_compilers_of(cell)[name], install_conda) / "bin"
 
 
 def nvcc_of(cell: Cell) -> Path:
     if cell.nvcc == "installed":
         return Path(shutil.which("nvcc") or "nvcc")
-    return installed(*compiler_of(cell), install_conda) / "bin/nvcc"
+    return programs_of(cell, f"cuda-{cell.nvcc}") / "nvcc"
+
+
+def clang_of(cell: Cell) -> Path | None:
+    return None if cell.clang == "none" else programs_of(cell, f"clang-{cell.clang}") / f"clang++-{cell.clang}"
 
 
 def base_of(cell: Cell) -> Path | None:

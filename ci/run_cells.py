@@ -42,7 +42,10 @@ def cmake_options(cell: Cell, gpus: list[Gpu]) -> list[str]:
         "CMAKE_CXX_COMPILER": cell.host_compiler,
         "CMAKE_CXX_STANDARD": cell.standard,
     }
-    if machine.is_built_only_to_check(cell, gpus):
+    if clang := machine.clang_of(cell):
+        toolkit = nvcc.resolve().parent.parent
+        settings |= {"CMAKE_CUDA_COMPILER": clang.as_posix(), "CUDAToolkit_ROOT": toolkit.as_posix()}
+    elif machine.is_built_only_to_check(cell, gpus):
         settings["CMAKE_CUDA_FLAGS_RELEASE"] = "-O0 --Ofast-compile=max -DNDEBUG"  # Takes half the time.
     return [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
 

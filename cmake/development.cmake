@@ -26,9 +26,15 @@ set(CMAKE_CUDA_USE_RESPONSE_FILE_FOR_INCLUDES OFF) # The linter reads the includ
 if(NOT MSVC)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Werror>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Werror;-Werror=all-warnings>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-Wall,-Wextra,-Werror;-Werror=all-warnings>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:-Wall;-Wextra;-Werror;-Wno-unknown-cuda-version>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:-Wno-error=pass-failed>" # It cannot unroll some loops of the radix sorts.
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-gnu-zero-variadic-macro-arguments>") # Any use of NV_IF_TARGET sets it off.
 endif()
+
+# Clang takes the host's options as they are, and needs none for lambdas.
+set(to_host_compiler "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>")
+set(device_lambdas "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>")
 
 # The unchanged base, for code that runs beside ours.
 add_library(stock_cccl INTERFACE)

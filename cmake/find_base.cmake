@@ -2,9 +2,11 @@
 
 # Sets `out` to the CUDA Toolkit's root, by the variables that CMake's own search honours.
 function(_cccl_async_find_toolkit out)
+  set(names ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc)
+  list(FILTER names EXCLUDE REGEX "clang[^/]*$") # It is no part of the toolkit that it compiles with.
   find_program(toolkit_nvcc
-    NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc
-    HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH
+    NAMES ${names}
+    HINTS ${CUDAToolkit_ROOT} ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH
     PATHS ENV CUDA_HOME /usr/local/cuda
     PATH_SUFFIXES bin
     NO_CACHE)

@@ -45,7 +45,7 @@ target_compile_definitions(gpu_tests PRIVATE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMO
 # Without inlining, so that the linker would mix up the two units' calls if it could.
 foreach(unit IN ITEMS our_kernels stock_kernels)
   add_library(${unit} OBJECT one_launch/each_kernel.cu)
-  target_compile_options(${unit} PRIVATE -Xcompiler=-fno-inline)
+  target_compile_options(${unit} PRIVATE ${to_host_compiler}-fno-inline)
   target_link_libraries(${unit} PRIVATE CCCL::CCCL)
 endforeach()
 target_compile_definitions(stock_kernels PRIVATE CCCL_ASYNC_STOCK_KERNELS)
@@ -65,8 +65,15 @@ list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")
 append_tests(as_released allocators.cu ${others})
 append_tests(with_checks checked.cu kernel_memory/debug_test.cu kernel_memory/gc_test.cu)
 add_gpu_tests(gpu_kernel_memory_tests ${as_released} ${with_checks})
-target_compile_options(gpu_kernel_memory_tests PRIVATE --extended-lambda)
+target_compile_options(gpu_kernel_memory_tests PRIVATE ${device_lambdas})
 set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
+
+# NVRTC reads the headers when the test runs.
+add_gpu_tests(gpu_nvrtc_tests nvrtc/nvrtc_test.cu)
+target_link_libraries(gpu_nvrtc_tests PRIVATE CUDA::nvrtc)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)
+target_compile_definitions(gpu_nvrtc_tests PRIVATE
+  TREE_INCLUDE="${CCCL_ASYNC_TREE}/include" TOOLKIT_INCLUDE="${toolkit}" KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/nvrtc/kernels.cu")
 
 # These choose each unit's default stream themselves.
 if(NOT CCCL_ASYNC_TEST_PER_THREAD_STREAM)

@@ -46,9 +46,9 @@ unsigned* put_odd_first(cudaStream_t stream, unsigned* first, unsigned* last)
 } // namespace
 
 #ifdef CCCL_ASYNC_STOCK_KERNELS
-const each_kernel stock_kernels{scan, sort, sum, put_odd_first};
+each_kernel stock_kernels{scan, sort, sum, put_odd_first};
 #else
-const each_kernel our_kernels{scan, sort, sum, put_odd_first};
+each_kernel our_kernels{scan, sort, sum, put_odd_first};
 #endif
 
 } // namespace test

@@ -19,7 +19,8 @@ struct each_kernel
   unsigned* (*put_odd_first)(cudaStream_t, unsigned* first, unsigned* last); // Stable.
 };
 
-extern const each_kernel our_kernels;
-extern const each_kernel stock_kernels;
+// Not const, since Clang would copy them to the device.
+extern each_kernel our_kernels;
+extern each_kernel stock_kernels;
 
 } // namespace test

@@ -5,7 +5,7 @@
 // RUN: %{bare-cxx} %s -o %t %{nvrtc}
 // RUN: %t %{toolkit} %{tree} %{stock-libcudacxx} %{stock-cub} %{stock-thrust}
 
-#include <nvrtc.h>
+#include "../../support/nvrtc.h"
 
 #include <iostream>
 #include <string>
@@ -17,23 +17,13 @@ namespace
 // Empty on success.
 std::string errors_of(const std::string& header, const std::vector<std::string>& directories)
 {
-  std::vector<const char*> options{"-std=c++17"};
+  std::vector<std::string> options;
   for (const std::string& directory : directories)
   {
-    options.insert(options.end(), {"-I", directory.c_str()});
+    options.push_back("-I" + directory);
   }
-  nvrtcProgram program = nullptr;
-  nvrtcCreateProgram(&program, ("#include <" + header + ">\n").c_str(), "test.cu", 0, nullptr, nullptr);
-  std::string log;
-  if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS)
-  {
-    std::size_t size = 0;
-    nvrtcGetProgramLogSize(program, &size);
-    log.resize(size);
-    nvrtcGetProgramLog(program, log.data());
-  }
-  nvrtcDestroyProgram(&program);
-  return log;
+  const test::compiled result = test::compile("#include <" + header + ">\n", options);
+  return result.ptx.empty() ? result.log : "";
 }
 
 } // namespace

@@ -112,7 +112,7 @@ private:
 
   static constexpr std::uint64_t no_room = UINT64_MAX;
 
-  arena_ref(arena_state* state, std::size_t capacity) noexcept
+  _CCCL_HOST_DEVICE arena_ref(arena_state* state, std::size_t capacity) noexcept
       : state_(state)
       , capacity_(capacity)
   {}

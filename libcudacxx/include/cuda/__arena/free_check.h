@@ -7,8 +7,6 @@
 #include <cuda/__kernel_memory/bits.h>
 #include <cuda/__kernel_memory/stop.h>
 
-#include <cstring>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 

@@ -7,8 +7,6 @@
 #include <cuda/__gc/collection.h>
 #include <cuda/__gc/pointers.h>
 
-#include <new>
-
 namespace cuda::gc
 {
 
@@ -75,7 +73,7 @@ private:
   template <class>
   friend class array;
 
-  explicit heap_ref(gc_detail::state* state) noexcept
+  _CCCL_HOST_DEVICE explicit heap_ref(gc_detail::state* state) noexcept
       : state_(state)
   {}
 
@@ -134,7 +132,11 @@ private:
     }
     else
     {
+      _CCCL_DIAG_PUSH
+      _CCCL_DIAG_SUPPRESS_CLANG("-Wmissing-field-initializers") // The caller may leave out an aggregate's last fields.
+      _CCCL_DIAG_SUPPRESS_GCC("-Wmissing-field-initializers")
       ::new (root<T>::erased(place)) T{as_initialiser(::cuda::std::forward<Arguments>(arguments))...};
+      _CCCL_DIAG_POP
     }
   }
 

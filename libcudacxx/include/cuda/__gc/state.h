@@ -42,7 +42,7 @@ struct mirror
     return slot_words(heap, pages);
   }
 
-  [[nodiscard]] static std::size_t bytes_for(const heap_detail::layout& heap, unsigned pages) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE static std::size_t bytes_for(const heap_detail::layout& heap, unsigned pages) noexcept
   {
     const std::size_t blocks = std::size_t{pages} << heap.page_shift;
     return blocks + blocks / heap_detail::bytes_per_slot_word * sizeof(slot_word)

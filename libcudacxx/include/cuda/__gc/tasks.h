@@ -25,7 +25,8 @@ inline constexpr std::size_t task_bytes   = 8192; // Of roots or of slots.
 inline constexpr unsigned char freed_fill = 0xDB;
 
 // Threads outside the gate still write to objects, but to nothing that the collection depends on.
-CCCL_ASYNC_DETAIL_RACES_BY_DESIGN inline void copy_racily(void* to, const void* from, std::size_t bytes) noexcept
+CCCL_ASYNC_DETAIL_RACES_BY_DESIGN _CCCL_HOST_DEVICE inline void copy_racily(void* to, const void* from,
+                                                                            std::size_t bytes) noexcept
 {
   for (std::size_t index = 0; index < bytes / sizeof(std::uint64_t); ++index)
   {

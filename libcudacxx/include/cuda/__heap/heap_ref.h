@@ -82,7 +82,7 @@ public:
 private:
   friend class heap;
 
-  explicit heap_ref(const heap_detail::layout& layout) noexcept
+  _CCCL_HOST_DEVICE explicit heap_ref(const heap_detail::layout& layout) noexcept
       : layout_(layout)
   {}
 

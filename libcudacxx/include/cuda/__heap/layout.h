@@ -134,7 +134,7 @@ struct layout
     return first;
   }
 
-  [[nodiscard]] std::size_t state_bytes() const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t state_bytes() const noexcept
   {
     return sizeof(header) + sizeof(bitmap_word) * (page_words() + summary_words() + class_count * tree_words())
            + sizeof(unsigned) * (page_limit / pages_per_slab);

@@ -132,7 +132,7 @@ private:
   using office_type = host_call_detail::post_office<Result, Arguments...>;
   using queue_type  = host_call_detail::call_queue<Result>;
 
-  host_function_ref(office_type* office, queue_type* queue, std::int64_t deadline) noexcept
+  _CCCL_HOST_DEVICE host_function_ref(office_type* office, queue_type* queue, std::int64_t deadline) noexcept
       : office_(office)
       , queue_(queue)
       , deadline_(deadline)

@@ -8,8 +8,6 @@
 #include <cuda/std/array>
 #include <cuda/std/type_traits>
 
-#include <cstring>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::host_call_detail
 {
 

@@ -4,13 +4,14 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/config.h>
+#include <cuda/__kernel_memory/library.h>
 #include <cuda/atomic>
-#include <cuda/std/cstdint>
 
 #include <nv/target>
 
-#include <thread>
+#ifndef __CUDACC_RTC__
+#  include <thread>
+#endif
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #  error "Memory inside kernels needs sm_70 or later, where the lanes of a warp can wait for each other."

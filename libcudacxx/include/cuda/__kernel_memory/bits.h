@@ -4,11 +4,8 @@
 
 #pragma once
 
-#include <cuda/__cccl_async/config.h>
+#include <cuda/__kernel_memory/library.h>
 #include <cuda/std/bit>
-
-#include <cstddef>
-#include <cstdint>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {

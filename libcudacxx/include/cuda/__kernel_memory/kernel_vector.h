@@ -15,8 +15,6 @@
 #include <cuda/std/span>
 #include <cuda/std/utility>
 
-#include <new>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 

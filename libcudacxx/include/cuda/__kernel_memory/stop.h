@@ -6,9 +6,6 @@
 
 #include <cuda/__kernel_memory/atomics.h>
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
