@@ -70,6 +70,7 @@ set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 
 # NVRTC reads the headers when the test runs.
 add_gpu_tests(gpu_nvrtc_tests nvrtc/nvrtc_test.cu)
+target_compile_options(gpu_nvrtc_tests PRIVATE ${device_lambdas})
 target_link_libraries(gpu_nvrtc_tests PRIVATE CUDA::nvrtc)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)
 target_compile_definitions(gpu_nvrtc_tests PRIVATE
