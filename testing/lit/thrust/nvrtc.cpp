@@ -18,6 +18,7 @@ namespace
 std::string errors_of(const std::string& header, const std::vector<std::string>& directories)
 {
   std::vector<std::string> options;
+  options.reserve(directories.size());
   for (const std::string& directory : directories)
   {
     options.push_back("-I" + directory);
