@@ -26,6 +26,15 @@ class Outcome:
     reason: str
 
 
+def quickest_flags(cell: Cell) -> dict[str, str]:
+    """For code that will not run, which then builds in half the time. The host tests choose their own optimisation."""
+    host, cuda = "-O0 -DNDEBUG", "-O0 -DNDEBUG --Ofast-compile=max"
+    if cell.host_compiler == "g++":
+        seldom_collect = "--param=ggc-min-heapsize=1000000"  # In KiB. Collecting garbage takes a sixth of GCC's time.
+        host, cuda = f"{host} {seldom_collect}", f"{cuda} -Xcompiler={seldom_collect}"
+    return {"CMAKE_CXX_FLAGS_RELEASE": host, "CMAKE_CUDA_FLAGS_RELEASE": cuda}
+
+
 def cmake_options(cell: Cell, gpus: list[Gpu]) -> list[str]:
     nvcc, base = machine.nvcc_of(cell), machine.base_of(cell)
     settings = {
@@ -46,7 +55,7 @@ def cmake_options(cell: Cell, gpus: list[Gpu]) -> list[str]:
         toolkit = nvcc.resolve().parent.parent
         settings |= {"CMAKE_CUDA_COMPILER": clang.as_posix(), "CUDAToolkit_ROOT": toolkit.as_posix()}
     elif machine.is_built_only_to_check(cell, gpus):
-        settings["CMAKE_CUDA_FLAGS_RELEASE"] = "-O0 --Ofast-compile=max -DNDEBUG"  # Takes half the time.
+        settings |= quickest_flags(cell)
     return [f"-D{name}={value}" for name, value in settings.items()] + cell.contents.options + cell.options
 
 
