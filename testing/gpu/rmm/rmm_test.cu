@@ -2,6 +2,7 @@
 
 #include "gpu/support/gpu_test.h"
 #include "gpu/support/scan_behind_gate.cuh"
+#include "support/whole_scope.h"
 
 #include <rmm/exec_policy.hpp>
 #include <rmm/mr/device/cuda_memory_resource.hpp>
@@ -67,6 +68,24 @@ TEST_F(Rmm, OneLineMovesPlainCallsAndVectorsToIt)
 
   thrust::cuda::reset_default_resource(0);
   rmm::mr::set_current_device_resource_ref(earlier);
+}
+
+TEST_F(Rmm, UnderOurCacheItIsAskedOnceAndGetsEverythingBack)
+{
+  watched_pool pool;
+  default_pool().set_upstream(rmm::device_async_resource_ref{pool});
+  EXPECT_TRUE(scans_while_shut(par_nosync.on(stream)));
+  for (int turn = 0; turn < 3; ++turn)
+  {
+    EXPECT_EQ(thrust::cuda::stream_vector<int>(100000, 7, stream).to_host()[99], 7);
+  }
+  const whole_scope all;
+  const keys data{100000};
+  thrust::inclusive_scan(thrust::cuda::par.on(stream), data.begin(), data.end(), data.begin());
+  EXPECT_TRUE(data.are_scanned());
+  EXPECT_EQ(pool.streams, std::vector<cudaStream_t>(2, stream)); // The scan's storage, and the vector.
+  default_pool().reset_upstream();
+  EXPECT_EQ(pool.streams.size(), 4);
 }
 
 TEST_F(Rmm, ItsOwnPoliciesStillWork)

@@ -62,7 +62,7 @@ public:
       freed.last_bin = bins_.find(key);
     }
     const auto [own, lock] = lock_bin(freed.last_bin, key);
-    if (own == nullptr || !own->push(freed, stream.handle))
+    if (own == nullptr || freed.memory.lender != lender() || !own->push(freed, stream.handle))
     {
       return false;
     }
@@ -255,6 +255,19 @@ public:
     limit_.store(bytes, std::memory_order_relaxed);
   }
 
+  // Bins take only this upstream's blocks, or with null only the driver's. An `evict_all` afterwards leaves no other:
+  // a free that saw the earlier one did so under the lock of a bin that was already in the table.
+  [[nodiscard]] upstream* exchange_lender(upstream* next) noexcept
+  {
+    const std::scoped_lock lock{mutex_};
+    return lender_.exchange(next, std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] upstream* lender() const noexcept
+  {
+    return lender_.load(std::memory_order_relaxed);
+  }
+
   void reset_peak() noexcept
   {
     const std::scoped_lock lock{mutex_};
@@ -375,7 +388,7 @@ private:
   {
     const std::uint64_t key = bin::key_of(stream_id, idle.size_class);
     locked_bin found        = lock_bin(find_or_add_bin(key), key);
-    if (found.own == nullptr || !try_add(granted_bytes_, idle.memory.bytes, limit()))
+    if (found.own == nullptr || idle.memory.lender != lender() || !try_add(granted_bytes_, idle.memory.bytes, limit()))
     {
       return {};
     }
@@ -475,6 +488,7 @@ private:
   }
 
   counter limit_{0};
+  std::atomic<upstream*> lender_{nullptr}; // Relaxed: the locks order it, and it is only compared here.
   record_table bins_;
   record_table blocks_;
 

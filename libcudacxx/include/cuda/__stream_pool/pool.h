@@ -16,7 +16,8 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 
 // Thread-safe. A null stream means synchronously: memory that any stream may use at once, or that none uses any more.
 //
-// It holds no pointer to code unless it has a handler, since a shared library that created it may be unloaded.
+// It holds no pointer to code unless it has a handler or an upstream, since a shared library that created it may be
+// unloaded.
 class pool
 {
 public:
@@ -61,7 +62,7 @@ public:
     return freed != nullptr && freed->in_use.load(std::memory_order_relaxed) && cache_.put(*freed, stream);
   }
 
-  // A miss, of a stream that is at `location`. Zero bytes give null. Throws only what the handler throws.
+  // A miss, of a stream that is at `location`. Zero bytes give null. Throws only what the handler or the upstream does.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH outcome allocate_cold(const request& asked, const stream_state* stream,
                                                                   const stream_location& location)
   {
@@ -73,7 +74,11 @@ public:
     if (result.ok() && asked.count != 0)
     {
       misses_.fetch_add(stream != nullptr && stream->eager() ? 1 : 0, std::memory_order_relaxed);
-      result = supply(asked, stream, location.context);
+      auto* const borrow = stream != nullptr ? ask_upstream_.load(std::memory_order_relaxed) : nullptr;
+      if (borrow == nullptr || !borrow(*this, asked, *stream, location.context, result))
+      {
+        result = supply(asked, stream, location.context);
+      }
       if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
       {
         result = ask(*this, result, asked, stream, location.context);
@@ -96,7 +101,8 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool has_lost(const void* address) noexcept
   {
     const allocation known = cache_.memory_at(address);
-    return known.base == nullptr || (known.from == origin::cuda_malloc && known.home.fate() == context_fate::reset);
+    const bool is_mortal   = known.from == origin::cuda_malloc || known.from == origin::upstream;
+    return known.base == nullptr || (is_mortal && known.home.fate() == context_fate::reset);
   }
 
   // Whether the driver's pool has idle memory or queued frees beyond the retention.
@@ -135,6 +141,7 @@ public:
 
 private:
   friend class pool_control;
+  friend class upstream_miss;
   friend class vector_memory;
   friend class zero_request;
 
@@ -155,8 +162,33 @@ private:
       return {nullptr, refusal::capture_without_pools};
     }
     allocation fresh;
-    fresh.from = graph ? origin::graph : origin::cuda_malloc;
-    fresh.from = eager && pooled ? origin::driver_pool : fresh.from;
+    fresh.from          = graph ? origin::graph : origin::cuda_malloc;
+    fresh.from          = eager && pooled ? origin::driver_pool : fresh.from;
+    unsigned size_class = 0;
+    if (const outcome early = look_before_asking(fresh, size_class, asked, stream, context, strict); early.is_settled())
+    {
+      return early;
+    }
+    if (strict && fresh.from == origin::cuda_malloc)
+    {
+      return {nullptr, refusal::strict_fallback};
+    }
+    if (const cudaError_t status = obtain(fresh, size_class, asked, stream, strict); status != cudaSuccess)
+    {
+      return {nullptr,
+              strict && may_free_enough(status, asked, stream) ? refusal::strict_exhausted : refusal::cuda_error,
+              status};
+    }
+    fallbacks_.fetch_add(eager && fresh.from == origin::cuda_malloc ? 1 : 0, std::memory_order_relaxed);
+    return enter(fresh, size_class, asked, stream);
+  }
+
+  // The first part of any miss, which may settle it. If not, it has set the home of `fresh`, and the size class.
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome look_before_asking(allocation& fresh, unsigned& size_class, const request& asked,
+                                                         const stream_state* stream, runtime::context context,
+                                                         bool strict) noexcept
+  {
+    const bool eager = stream != nullptr && stream->eager();
     if (const cudaError_t status = source_.find_home(stream, context, fresh.home); status != cudaSuccess)
     {
       return {nullptr, refusal::cuda_error, status};
@@ -171,26 +203,20 @@ private:
     }
 
     // Beside a driver pool, synchronous memory stays out of the cache: evicting it would wait.
-    const bool cacheable = context == source_.primary_context() && (eager || !pooled);
-    unsigned size_class  = cacheable ? cache_.class_for(asked.bytes()) : 0;
+    const bool cacheable = eager || (stream == nullptr && !is_pooled(path_.load(std::memory_order_relaxed)));
+    size_class           = cacheable && context == source_.primary_context() ? cache_.class_for(asked.bytes()) : 0;
     if (const block* const reused = eager && size_class != 0 ? cache_.hand_over(asked, *stream) : nullptr)
     {
       const source::slow_path marked{source_, "reuse of another stream's block", reused->memory.bytes};
       return {reused->address()};
     }
+    return {};
+  }
 
-    if (strict && fresh.from == origin::cuda_malloc)
-    {
-      return {nullptr, refusal::strict_fallback};
-    }
-    if (const cudaError_t status = obtain(fresh, size_class, asked, stream, strict); status != cudaSuccess)
-    {
-      return {nullptr,
-              strict && may_free_enough(status, asked, stream) ? refusal::strict_exhausted : refusal::cuda_error,
-              status};
-    }
-    fallbacks_.fetch_add(eager && fresh.from == origin::cuda_malloc ? 1 : 0, std::memory_order_relaxed);
-
+  // The last part: makes a block of the new memory.
+  CCCL_ASYNC_DETAIL_SLOW_PATH outcome enter(const allocation& fresh, unsigned size_class, const request& asked,
+                                            const stream_state* stream) noexcept
+  {
     void* const address = aligned_up(fresh.base, asked.alignment);
     allocation lost;
     const bool added = cache_.add(address, fresh, size_class, lost);
@@ -258,13 +284,7 @@ private:
     cudaError_t status = ask_source(fresh, size_class, asked, stream);
     if (may_free_enough(status, asked, stream))
     {
-      const source::slow_path marked{source_, "out of memory: giving up idle blocks", asked.bytes()};
-      std::unique_lock lock{emptying_, std::defer_lock};
-      if (acquire(lock, !strict))
-      {
-        release_idle(!strict);
-      }
-      source_.trim();
+      make_room(asked, strict);
       status = ask_source(fresh, size_class, asked, stream);
     }
     // The owner of a wrapped pool may have capped it, or may export its memory.
@@ -275,6 +295,17 @@ private:
       status     = ask_source(fresh, size_class, asked, stream);
     }
     return status;
+  }
+
+  CCCL_ASYNC_DETAIL_SLOW_PATH void make_room(const request& asked, bool strict) noexcept
+  {
+    const source::slow_path marked{source_, "out of memory: giving up idle blocks", asked.bytes()};
+    std::unique_lock lock{emptying_, std::defer_lock};
+    if (acquire(lock, !strict))
+    {
+      release_idle(!strict);
+    }
+    source_.trim();
   }
 
   // If only the exact size can be had, the block is of no class.
@@ -311,7 +342,7 @@ private:
     prepare_for_thread_exit(stream, context);
     // A block with a class is about a quarter of the limit at most, unless it has padding or the limit has fallen.
     if (freed.size_class == 0 || freed.memory.bytes > cache_.limit() / 2 || context != freed.memory.home.context
-        || freed.memory.home.fate() != context_fate::alive)
+        || freed.memory.lender != cache_.lender() || freed.memory.home.fate() != context_fate::alive)
     {
       return false;
     }
@@ -366,7 +397,7 @@ private:
 
   // The driver's threshold bounds all of a pool's memory, so it is set to the retention plus the bytes in use. Warm
   // calls change those only within the bins' allowances, so all of that counts as idle, which errs towards keeping
-  // less. Idle vectors take their part of the retention first.
+  // less. Idle vectors take their part of the retention first. Beside an upstream the driver keeps nothing.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH cudaError_t bound_idle_memory() noexcept
   {
     cudaError_t status = cudaSuccess;
@@ -375,7 +406,7 @@ private:
     {
       const std::size_t ours      = source_.pooled.used_bytes();
       const std::size_t granted   = cache_.granted_bytes();
-      const std::size_t whole     = retention_.load(std::memory_order_relaxed);
+      const std::size_t whole     = cache_.lender() == nullptr ? retention_.load(std::memory_order_relaxed) : 0;
       const std::size_t vectors   = vectors_.idle_bytes();
       const std::size_t retention = whole > vectors ? whole - vectors : 0;
       const std::size_t sum       = retention + (ours > granted ? ours - granted : 0);
@@ -388,6 +419,12 @@ private:
       status = source_.pooled.set_release_threshold(set);
     }
     return status;
+  }
+
+  // They are from cudaMalloc, so beside an upstream they would be a second pool. The caller holds `control_`.
+  void bound_idle_vectors() noexcept
+  {
+    vectors_.set_limit(cache_.lender() == nullptr ? settings_.vector_bytes() : 0);
   }
 
   // Changes nothing on failure. The caller holds `control_`, or is alone.
@@ -407,7 +444,7 @@ private:
     }
     settings_ = wanted;
     cache_.set_limit(wanted.cache_bytes());
-    vectors_.set_limit(wanted.vector_bytes());
+    bound_idle_vectors();
     strict_.store(wanted.strict, std::memory_order_relaxed);
     source_.logging.store(wanted.logging, std::memory_order_relaxed);
     if (choose_path)
@@ -441,7 +478,8 @@ private:
   // strict allocation goes on without it.
   std::mutex emptying_;
 
-  std::mutex control_; // Guards the next two, and lets one thread at a time change the copies after them.
+  // Guards the next two, and lets one thread at a time change the copies after them. It keeps the cache's lender alive.
+  std::mutex control_;
   pool_settings settings_;
   std::shared_ptr<void> handler_; // The application's, for when memory runs out.
 
@@ -452,6 +490,8 @@ private:
   std::atomic<bool> strict_{false};
   // Null without a handler. Its code is compiled only where one is set.
   std::atomic<outcome (*)(pool&, outcome, const request&, const stream_state*, runtime::context)> ask_handler_{nullptr};
+  // The same for an upstream.
+  std::atomic<bool (*)(pool&, const request&, const stream_state&, runtime::context, outcome&)> ask_upstream_{nullptr};
 
   std::atomic<unsigned long long> primary_id_{0}; // Release and acquire: the cache has no block of an earlier one.
   std::atomic<std::size_t> misses_{0};

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <cuda/__stream_pool/default_pool.h>
+#include <cuda/__stream_pool/held_resource.h>
 #include <cuda/__stream_pool/statistics.h>
+#include <cuda/__stream_pool/upstream_miss.h>
 
 #include <algorithm>
 #include <functional>
@@ -37,8 +39,8 @@ public:
     const bool is_default               = device() < max_devices && default_pools.find(device()) == pool_;
 
     pool_statistics found;
-    found.path                = pool_->path_.load(std::memory_order_relaxed);
-    found.path_reason         = explain(found.path);
+    found.path        = blocks.lender() != nullptr ? pool_path::upstream : pool_->path_.load(std::memory_order_relaxed);
+    found.path_reason = explain(found.path);
     found.uses_driver_pool    = is_pooled(found.path);
     found.bypassed            = is_default && router != nullptr && router->serves(device());
     found.driver_allocations  = pool_->source_.allocations.load(std::memory_order_relaxed);
@@ -154,6 +156,31 @@ public:
     return other != nullptr ? *std::static_pointer_cast<out_of_memory_handler>(other) : nullptr;
   }
 
+  // From now on, stream-ordered memory comes from a resource or an allocator, or a pointer to either. It is copied or
+  // moved if it can be, and otherwise referred to. Trims the pool. Blocks that are out go back where they came from.
+  template <class Resource>
+  void set_upstream(Resource&& resource) const
+  {
+    using offered = protocol_of<Resource>;
+    static_assert(offered::is_stream_ordered || offered::is_synchronous || offered::is_incomplete,
+                  "set_upstream takes a memory resource, an allocator, a pointer to either, or two functions.");
+    replace_upstream(new upstream(cccl_async::hold(std::forward<Resource>(resource), "set_upstream"), *pool_),
+                     upstream_miss::supply);
+  }
+
+  // The same for `allocate(bytes, stream)` and `deallocate(p, bytes, stream)`, which are both in their stream's order.
+  template <class Allocate, class Deallocate>
+  void set_upstream(Allocate allocate, Deallocate deallocate) const
+  {
+    set_upstream(function_pair<Allocate, Deallocate>{std::move(allocate), std::move(deallocate)});
+  }
+
+  // Goes back to the driver. The resource has had all its idle blocks back on return.
+  void reset_upstream() const noexcept
+  {
+    replace_upstream(nullptr, nullptr);
+  }
+
 protected:
   explicit pool_control(pool* controlled) noexcept
       : pool_(controlled)
@@ -173,6 +200,7 @@ protected:
   void destroy() const noexcept
   {
     const relaxed_capture_scope relaxed;
+    reset_upstream();
     if (!empty_pool())
     {
       pool_->source_.trim(); // The pool must stay, since the graph will call it.
@@ -221,6 +249,23 @@ private:
       memory.clear_backlog(true);
     }
     return graphs_are_gone;
+  }
+
+  void replace_upstream(upstream* next, decltype(upstream_miss::supply)* ask) const noexcept
+  {
+    std::unique_lock lock{pool_->control_};
+    upstream* const earlier = pool_->cache_.exchange_lender(next);
+    pool_->ask_upstream_.store(ask, std::memory_order_relaxed);
+    pool_->bound_idle_vectors();
+    lock.unlock();
+    if (earlier != next)
+    {
+      trim();
+    }
+    if (earlier != nullptr)
+    {
+      earlier->let_go();
+    }
   }
 
   template <class Value>

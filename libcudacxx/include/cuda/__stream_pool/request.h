@@ -38,7 +38,10 @@ enum class refusal : unsigned char
   strict_fallback,
   strict_exhausted,
   strict_backlog,
-  unfit_default_resource
+  unfit_default_resource,
+  unfit_upstream,
+  circular_upstream,
+  synchronous_upstream
 };
 
 struct request
@@ -76,17 +79,21 @@ struct request
 enum class origin : unsigned char
 {
   driver_pool,
-  graph, // An allocation node.
-  cuda_malloc
+  graph, // Under capture: an allocation node, unless it has a lender.
+  cuda_malloc,
+  upstream
 };
 
-// Memory as the driver gave it.
+class upstream;
+
+// Memory as the driver or an upstream gave it.
 struct allocation
 {
   std::size_t bytes = 0; // With what rounding and alignment added.
   context_stamp home; // Of the stream that asked. A green context counts as the primary one, of which it is a part.
-  void* base  = nullptr;
-  origin from = origin::driver_pool;
+  void* base       = nullptr;
+  origin from      = origin::driver_pool;
+  upstream* lender = nullptr; // Held until the memory is written off.
 };
 
 // The pool does not throw: Thrust and libcu++ each turn a refusal into the exception that their users catch.
@@ -106,6 +113,11 @@ struct outcome
   [[nodiscard]] constexpr bool ok() const noexcept
   {
     return reason == refusal::none;
+  }
+
+  [[nodiscard]] constexpr bool is_settled() const noexcept
+  {
+    return address != nullptr || !ok();
   }
 };
 
@@ -128,6 +140,12 @@ struct outcome
       return "the pool is strict, and would have to wait to release blocks that no stream could free; call trim()";
     case refusal::unfit_default_resource:
       return "the device's default resource returned null, or memory that is not aligned";
+    case refusal::unfit_upstream:
+      return "the pool's upstream returned null, or memory that is not aligned to 256 bytes";
+    case refusal::circular_upstream:
+      return "the pool's upstream takes its memory from this same pool";
+    case refusal::synchronous_upstream:
+      return "the pool's upstream is synchronous, so its free waits, which a capture or a strict pool forbids";
     default:
       return runtime::error_text(result.status);
   }

@@ -6,6 +6,7 @@
 
 #include <cuda/__cccl_async/source_scope.h>
 #include <cuda/__stream_pool/default_pool.h>
+#include <cuda/__stream_pool/erased_resource.h>
 
 #include <iterator>
 #include <map>
@@ -15,21 +16,6 @@
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
-
-class erased_resource
-{
-public:
-  erased_resource()                                  = default;
-  erased_resource(const erased_resource&)            = delete;
-  erased_resource& operator=(const erased_resource&) = delete;
-  virtual ~erased_resource()                         = default;
-
-  [[nodiscard]] virtual void* allocate(cudaStream_t stream, std::size_t bytes, std::size_t alignment)            = 0;
-  virtual void deallocate(cudaStream_t stream, void* address, std::size_t bytes, std::size_t alignment) noexcept = 0;
-
-  // The copy in the library that set this resource, which is loaded for as long as the resource's own code is.
-  const resource_router* router = nullptr;
-};
 
 // Thread-safe. No code of a resource's runs under the mutex, not even its destructor.
 class resource_table

@@ -19,7 +19,8 @@ enum class pool_path : unsigned char
   wrapped_pool,
   fallback_requested,
   no_pool_support,
-  pool_creation_failed
+  pool_creation_failed,
+  upstream
 };
 
 [[nodiscard]] constexpr bool is_pooled(pool_path path) noexcept
@@ -39,6 +40,8 @@ enum class pool_path : unsigned char
       return "using cudaMalloc, as CCCL_ASYNC_MODE or set_fallback asked";
     case pool_path::no_pool_support:
       return "using cudaMalloc, because the device has no memory pools";
+    case pool_path::upstream:
+      return "using the resource that set_upstream gave";
     default:
       return "using cudaMalloc, because the driver could not make a memory pool";
   }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Gets one device's memory from the driver, and gives it back without ever freeing what work may still use.
+// Gets one device's memory from the driver, and gives it back, there or to its upstream, when no work can still use it.
 
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <cuda/__stream_pool/backlog.h>
 #include <cuda/__stream_pool/driver_pool.h>
 #include <cuda/__stream_pool/settings.h>
+#include <cuda/__stream_pool/upstream.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
@@ -114,14 +115,17 @@ public:
     }
     if (status == cudaSuccess)
     {
-      allocations.fetch_add(1, std::memory_order_relaxed);
-      const std::size_t reserved = reserved_bytes();
-      for (std::size_t peak = peak_reserved.load(std::memory_order_relaxed);
-           peak < reserved && !peak_reserved.compare_exchange_weak(peak, reserved, std::memory_order_relaxed);)
-      {
-      }
+      count_allocation();
     }
     return status;
+  }
+
+  // For memory that an upstream has just given.
+  void note_loan(const allocation& fresh) noexcept
+  {
+    fresh.lender->hold();
+    unpooled_bytes_.fetch_add(unpooled_part(fresh), std::memory_order_relaxed);
+    count_allocation();
   }
 
   // Frees after the work on `stream`, or at once if that is null. What cannot be freed so goes to the backlog.
@@ -203,8 +207,12 @@ public:
   // Once for each allocation that is gone, however it went.
   void write_off(const allocation& gone) noexcept
   {
-    unpooled_bytes_.fetch_sub(gone.from == origin::cuda_malloc ? gone.bytes : 0, std::memory_order_relaxed);
+    unpooled_bytes_.fetch_sub(unpooled_part(gone), std::memory_order_relaxed);
     pooled.write_off(gone.from == origin::driver_pool ? gone.bytes : 0);
+    if (gone.lender != nullptr)
+    {
+      gone.lender->let_go();
+    }
   }
 
   // Has the driver unmap what it has seen to be idle. It keeps all graphs' memory together, and maps it again for a
@@ -218,7 +226,7 @@ public:
     }
   }
 
-  // The driver pool's memory, and that from cudaMalloc.
+  // The driver pool's memory, and that from cudaMalloc or an upstream.
   [[nodiscard]] std::size_t reserved_bytes() const noexcept
   {
     return pooled.reserved_bytes() + unpooled_bytes_.load(std::memory_order_relaxed);
@@ -242,10 +250,46 @@ public:
   std::atomic<std::size_t> peak_reserved{0};
 
 private:
+  [[nodiscard]] static std::size_t unpooled_part(const allocation& memory) noexcept
+  {
+    return memory.from == origin::cuda_malloc || memory.from == origin::upstream ? memory.bytes : 0;
+  }
+
+  void count_allocation() noexcept
+  {
+    allocations.fetch_add(1, std::memory_order_relaxed);
+    const std::size_t reserved = reserved_bytes();
+    for (std::size_t peak = peak_reserved.load(std::memory_order_relaxed);
+         peak < reserved && !peak_reserved.compare_exchange_weak(peak, reserved, std::memory_order_relaxed);)
+    {
+    }
+  }
+
+  // A block that no work uses goes back on the side stream, since the stream that it came on may be gone.
+  bool try_repay(const allocation& freed, const stream_state* stream) noexcept
+  {
+    const context_fate fate = freed.home.fate();
+    if (fate != context_fate::alive || (stream != nullptr && stream->status != cudaSuccess))
+    {
+      return fate == context_fate::reset; // The address may be someone else's by now.
+    }
+    cudaStream_t on = stream != nullptr ? stream->handle : pooled.side_stream(context_stamp::of(primary_context()));
+    if (on != nullptr)
+    {
+      const slow_path marked{*this, "free to the upstream", freed.bytes};
+      freed.lender->deallocate(on, freed);
+    }
+    return on != nullptr;
+  }
+
   CCCL_ASYNC_DETAIL_SLOW_PATH bool try_free(const allocation& freed, const stream_state* stream) noexcept
   {
     bool gone = false;
-    if (freed.from == origin::cuda_malloc)
+    if (freed.lender != nullptr)
+    {
+      gone = try_repay(freed, stream);
+    }
+    else if (freed.from == origin::cuda_malloc)
     {
       const slow_path marked{*this, "free with cudaFree, which waits", freed.bytes};
       const context_fate fate = freed.home.fate();

@@ -15,7 +15,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // Blocks count with their size class. Graphs' allocation nodes count only in `driver_allocations`.
 struct pool_statistics
 {
-  bool uses_driver_pool          = false; // False on the cudaMalloc fallback.
+  bool uses_driver_pool          = false; // False on the cudaMalloc fallback, and over an upstream.
   std::size_t driver_allocations = 0; // Since the pool was made. A cache hit makes none.
   std::size_t cached_bytes       = 0; // Idle in the cache.
 
