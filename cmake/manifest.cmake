@@ -97,6 +97,9 @@ include("${CMAKE_CURRENT_LIST_DIR}/manifest/captures.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/device_vector.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/one_launch.cmake")
 
+cccl_async_seam(host_copy NEEDED "thrust::copy under a policy would fail on host memory")
+cccl_async_hook(${backend}/copy.h ${backend}/host_copy.h)
+
 set(file ${backend}/sort.h)
 cccl_async_seam(one_tile_sort SPEED "a sort that fits one block copies its result back to its input")
 cccl_async_include(${file} ${backend}/one_tile_sort.h)

@@ -5,10 +5,11 @@
 function(permit_wait name)
   cmake_parse_arguments(PARSE_ARGV 1 site "" INSTEAD "")
   set(file ${backend}/${name}.h)
-  set(arguments "policy, \"\"")
+  set(instead "")
   if(site_INSTEAD)
-    set(arguments "policy, \"cub::with_temp_storage and cub::${site_INSTEAD}\"")
+    set(instead "cub::with_temp_storage and cub::${site_INSTEAD}")
   endif()
+  set(arguments "policy, \"${name}\", \"${instead}\"")
   # Such a helper returns at once for an empty range, which can therefore be captured.
   cccl_async_count(skips_empty_range ${file} "num_items == 0" IN dispatch dispatch_select_unique)
   if(skips_empty_range)
@@ -93,4 +94,4 @@ cccl_async_seam(binary_search_capture NEEDED "a search for one value would inval
 cccl_async_hook(${backend}/binary_search.h ${backend}/permit_wait.h)
 cccl_async_include(${file} thrust/system/detail/generic/permit_wait.h)
 cccl_async_insert(${file} IN binary_search WITH "temporary_array<" FIRST TEXT
-  "${unused} waiting = permit_wait(thrust::detail::derived_cast(exec), \"the search for a range of values\");")
+  "${unused} waiting = permit_wait(thrust::detail::derived_cast(exec), \"binary_search\", \"the search for a range of values\");")

@@ -218,6 +218,45 @@ TEST_F(Blocking, CallsWithAResultRefuseACaptureAndLeaveItEmpty)
   }
 }
 
+class workspace_backend final : public backend
+{
+public:
+  explicit workspace_backend(std::size_t bytes)
+      : storage(bytes)
+  {}
+
+  cuda::mr::workspace storage;
+
+private:
+  void* allocate(std::size_t bytes, std::optional<cudaStream_t> stream) override
+  {
+    return storage.allocate(stream.value_or(nullptr), bytes);
+  }
+
+  void deallocate(void* address, std::size_t bytes, std::optional<cudaStream_t> stream) override
+  {
+    storage.deallocate(stream.value_or(nullptr), address, bytes);
+  }
+};
+
+TEST_F(Blocking, APlanOfEachAlgorithmRunsNothingAndIsEnoughWithLittleToSpare)
+{
+  const arrays data;
+  for (const auto& cases : {cases_with_result(), cases_without_result()})
+  {
+    for (const algorithm_case& subject : cases)
+    {
+      SCOPED_TRACE(subject.name);
+      data.reset();
+      const std::vector<int> before = data.read();
+      workspace_backend memory{static_cast<std::size_t>(subject.call({policy_kind::planned, stream, nullptr, &data}))};
+      EXPECT_TRUE(data.read() == before);
+      EXPECT_NO_THROW(subject.call({policy_kind::attached_allocator, stream, &memory, &data}));
+      EXPECT_LE(memory.storage.capacity(), memory.storage.peak_bytes() + 512);
+    }
+  }
+}
+
 // Its calls are ones that a capture in global mode forbids.
 class driver_backend final : public backend
 {

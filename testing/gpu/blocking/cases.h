@@ -19,7 +19,8 @@ enum class policy_kind : unsigned char
   on_stream,
   attached_allocator,
   attached_resource,
-  opted_in
+  opted_in,
+  planned // The case gives the size of workspace that it needs, and not its answer.
 };
 
 struct call_setting
@@ -39,7 +40,7 @@ struct algorithm_case
 // Compiled for every kind of policy.
 std::vector<algorithm_case> cases_without_result();
 
-// Compiled for `par`, a stream and the attached allocator only.
+// Compiled for `par`, a stream, the attached allocator and a plan only.
 std::vector<algorithm_case> cases_with_result();
 
 } // namespace test

@@ -18,6 +18,7 @@
 #include <thrust/remove.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
+#include <thrust/system/cuda/plan_workspace.h>
 #include <thrust/transform_reduce.h>
 #include <thrust/unique.h>
 
@@ -34,6 +35,11 @@ long long under_policy(const call_setting& setting, Call call)
   if (setting.kind == policy_kind::par)
   {
     return call(thrust::cuda::par.on(setting.stream), *setting.data);
+  }
+  if (setting.kind == policy_kind::planned)
+  {
+    return static_cast<long long>(
+      thrust::cuda::plan_workspace(thrust::cuda_cub::name_algorithm("a case", call), *setting.data));
   }
   if (setting.kind == policy_kind::on_stream)
   {

@@ -24,6 +24,7 @@
 #include <thrust/shuffle.h>
 #include <thrust/sort.h>
 #include <thrust/swap.h>
+#include <thrust/system/cuda/plan_workspace.h>
 #include <thrust/tabulate.h>
 #include <thrust/transform.h>
 #include <thrust/transform_scan.h>
@@ -64,6 +65,9 @@ long long under_policy(const call_setting& setting, Call call)
     case policy_kind::opted_in:
       call(opted_in{}.on(setting.stream), *setting.data);
       break;
+    case policy_kind::planned:
+      return static_cast<long long>(
+        thrust::cuda::plan_workspace([&](const auto& policy) { call(policy, *setting.data); }));
   }
   return 0;
 }

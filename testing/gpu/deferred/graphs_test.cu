@@ -4,6 +4,8 @@
 
 #include "pipeline.cuh"
 
+#include <thrust/system/cuda/plan_workspace.h>
+
 namespace test
 {
 namespace
@@ -47,6 +49,7 @@ TEST_F(DeferredGraph, WithAWorkspaceHasOnlyItsKernelsAndOneMemset)
   pipeline work{stream, 100'000};
   const auto calls = [&](cuda::mr::workspace& with) { work.queue(thrust::cuda::par_nosync(with).on(stream)); };
   cuda::mr::workspace storage{cuda::mr::workspace::measure(calls)};
+  EXPECT_EQ(thrust::cuda::plan_workspace([&](auto policy) { work.queue(policy); }), storage.capacity());
   const graph whole{stream, [&] { calls(storage); }};
   EXPECT_EQ(nodes_of(cudaGraphNodeTypeKernel, whole), pipeline::launches);
   EXPECT_EQ(nodes_of(cudaGraphNodeTypeMemset, whole), 1);

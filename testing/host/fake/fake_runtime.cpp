@@ -543,6 +543,16 @@ std::size_t whole_allocation_at(const void* address, context made_in) noexcept
   return bytes;
 }
 
+bool is_pageable(const void* address) noexcept
+{
+  return gpu::instance().describe(address).owner == nullptr;
+}
+
+bool reaches_pageable_memory() noexcept
+{
+  return false;
+}
+
 bool exports_handle(const void* address) noexcept
 {
   const fake::allocation found = gpu::instance().describe(address);

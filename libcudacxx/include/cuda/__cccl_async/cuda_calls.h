@@ -490,6 +490,26 @@ inline std::size_t whole_allocation_at(const void* address, context made_in) noe
            : 0;
 }
 
+// Whether the driver knows nothing of the address, which is so for the host's ordinary memory.
+inline bool is_pageable(const void* address) noexcept
+{
+  static driver_function<unsigned, const int*, void* const*, const void*> call{"cuPointerGetAttributes"};
+  constexpr int memory_type = 2;
+  unsigned kind             = 0;
+  void* const answer        = &kind;
+  return call(1, &memory_type, &answer, address) == cudaSuccess && kind == 0;
+}
+
+// Whether the current device's kernels can use such memory.
+inline bool reaches_pageable_memory() noexcept
+{
+  int device  = 0;
+  int reaches = 0;
+  return selected_device(device) == cudaSuccess
+         && consumed(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, device)) == cudaSuccess
+         && reaches != 0;
+}
+
 // Whether cudaIpcGetMemHandle would take the address.
 inline bool exports_handle(const void* address) noexcept
 {

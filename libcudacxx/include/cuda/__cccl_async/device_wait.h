@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Waits for a device without disturbing anyone's graph capture.
+// Waits for a device, or for a copy, without disturbing anyone's graph capture.
 
 #pragma once
 
@@ -33,6 +33,15 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
   runtime::context primary = nullptr;
   return runtime::primary_context(device, primary) == cudaSuccess && (primary == nullptr || wait_for_context(primary));
+}
+
+// For a stream that is not capturing.
+[[nodiscard]] inline cudaError_t copy_and_wait(void* to, const void* from, std::size_t bytes,
+                                               cudaStream_t stream) noexcept
+{
+  const relaxed_capture_scope relaxed;
+  const cudaError_t status = runtime::copy_async(to, from, bytes, stream);
+  return status == cudaSuccess ? runtime::wait_for_stream(stream) : status;
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

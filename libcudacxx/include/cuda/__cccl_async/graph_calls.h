@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The runtime's calls that build and launch a graph with a loop. Apart from the rest, since few programs need them.
+// The runtime's calls that build and launch graphs. Apart from the rest, since few programs need them.
 
 #pragma once
 
@@ -22,14 +22,21 @@ inline cudaError_t destroy_graph(cudaGraph_t graph) noexcept
   return consumed(cudaGraphDestroy(graph));
 }
 
-inline cudaError_t begin_capture(cudaStream_t stream) noexcept
+inline cudaError_t begin_capture(cudaStream_t stream,
+                                 cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal) noexcept
 {
-  return consumed(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  return consumed(cudaStreamBeginCapture(stream, mode));
 }
 
 inline cudaError_t end_capture(cudaStream_t stream, cudaGraph_t& graph) noexcept
 {
   return consumed(cudaStreamEndCapture(stream, &graph));
+}
+
+// On a capturing stream. It reserves addresses, which get memory only if the graph is launched.
+inline cudaError_t add_allocation(void*& address, std::size_t bytes, cudaStream_t stream) noexcept
+{
+  return consumed(cudaMallocAsync(&address, bytes, stream));
 }
 
 // Adds a copy of `child` as a first node.

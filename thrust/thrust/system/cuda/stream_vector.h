@@ -6,6 +6,8 @@
 
 #include <thrust/detail/config.h>
 #include <thrust/iterator/detail/normal_iterator.h>
+#include <thrust/iterator/reverse_iterator.h>
+#include <thrust/system/cuda/detail/other_vectors.h>
 #include <thrust/system/cuda/detail/stream_buffer.h>
 #include <thrust/system/cuda/detail/stream_element.h>
 
@@ -30,18 +32,34 @@ struct no_init_t
 inline constexpr no_init_t no_init{};
 #endif
 
-// Only reading elements on the host, and copying a host range in, wait for the stream. The stream must outlive the
-// vector. An operation whose allocation fails leaves the vector as it was.
+// Only reading elements on the host, and copying to or from a vector without a stream, wait for the stream. The stream
+// must outlive the vector. An operation whose allocation fails leaves the vector as it was.
 //
 // Not a device_vector with another allocator: that passes no policy when it copies or grows.
 template <class T, class Source = default_stream_pools>
-class CCCL_ASYNC_DETAIL_ABI_TAG stream_vector
+class CCCL_ASYNC_DETAIL_ABI_TAG stream_vector : public other_vectors::comparable<stream_vector<T, Source>>
 {
   using stream_argument = thrust::detail::stream_order::stream_argument;
   using buffer          = stream_buffer<T, Source>;
 
   template <class Iterator>
   using if_iterator = ::std::enable_if_t<!::std::is_integral_v<Iterator>, int>;
+
+  template <class Other>
+  using if_other = ::std::enable_if_t<other_vectors::is_source_for<Other, T>, int>;
+
+  // A conversion, so that it does not outrank a stream: `(count, 0)` and `(count, nullptr)` are on the default stream.
+  struct fill_value
+  {
+    template <class Value, ::std::enable_if_t<::std::is_convertible_v<const Value&, T>
+                                                && !::std::is_convertible_v<const Value&, stream_argument>,
+                                              int> = 0>
+    fill_value(const Value& given)
+        : value(static_cast<T>(given))
+    {}
+
+    T value;
+  };
 
 public:
   using value_type      = T;
@@ -55,9 +73,31 @@ public:
   using reference       = stream_element<T>;
   using const_reference = T;
 
-  // On the default stream.
+  using reverse_iterator       = thrust::reverse_iterator<iterator>;
+  using const_reverse_iterator = thrust::reverse_iterator<const_iterator>;
+
+  // Those without a stream are on the default stream.
+
   stream_vector()
       : stream_vector(nullptr)
+  {}
+
+  explicit stream_vector(size_type count)
+      : stream_vector(count, nullptr)
+  {}
+
+  template <class = void>
+  stream_vector(size_type count, fill_value fill)
+      : stream_vector(count, fill.value, nullptr)
+  {}
+
+  stream_vector(size_type count, no_init_t tag)
+      : stream_vector(count, tag, nullptr)
+  {}
+
+  template <class Iterator, if_iterator<Iterator> = 0>
+  stream_vector(Iterator first, Iterator last)
+      : stream_vector(first, last, nullptr)
   {}
 
   explicit stream_vector(stream_argument stream, const Source& source = Source())
@@ -93,9 +133,23 @@ public:
       : stream_vector(values.begin(), values.end(), stream, source)
   {}
 
-  // On the default stream. Without this, the last 0 of {3, 1, 0} would be taken for a stream.
+  // Without this, the last 0 of {3, 1, 0} would be taken for a stream.
   stream_vector(::std::initializer_list<T> values)
       : stream_vector(values, nullptr)
+  {}
+
+  // From another kind of vector, or from a span.
+  template <class Other, if_other<Other> = 0>
+  stream_vector(const Other& other, stream_argument stream, const Source& source = Source())
+      : stream_vector(stream, source)
+  {
+    copy_from(other);
+  }
+
+  // One that has a stream passes it on.
+  template <class Other, if_other<Other> = 0>
+  stream_vector(const Other& other)
+      : stream_vector(other, other_vectors::stream_of(other))
   {}
 
   stream_vector(const stream_vector& other, stream_argument stream)
@@ -121,10 +175,15 @@ public:
   {
     if (this != &other)
     {
-      stream_transfer::order(other.stream(), stream());
-      assign(other.begin(), other.end());
-      stream_transfer::order(stream(), other.stream());
+      copy_from(other);
     }
+    return *this;
+  }
+
+  template <class Other, if_other<Other> = 0>
+  stream_vector& operator=(const Other& other)
+  {
+    copy_from(other);
     return *this;
   }
 
@@ -242,6 +301,59 @@ public:
     return end();
   }
 
+  [[nodiscard]] reverse_iterator rbegin() noexcept
+  {
+    return reverse_iterator(end());
+  }
+
+  [[nodiscard]] const_reverse_iterator rbegin() const noexcept
+  {
+    return const_reverse_iterator(end());
+  }
+
+  [[nodiscard]] const_reverse_iterator crbegin() const noexcept
+  {
+    return rbegin();
+  }
+
+  [[nodiscard]] reverse_iterator rend() noexcept
+  {
+    return reverse_iterator(begin());
+  }
+
+  [[nodiscard]] const_reverse_iterator rend() const noexcept
+  {
+    return const_reverse_iterator(begin());
+  }
+
+  [[nodiscard]] const_reverse_iterator crend() const noexcept
+  {
+    return rend();
+  }
+
+  [[nodiscard]] ::cuda::std::span<T> span() noexcept
+  {
+    return ::cuda::std::span<T>(buffer_.data(), size());
+  }
+
+  [[nodiscard]] ::cuda::std::span<const T> span() const noexcept
+  {
+    return ::cuda::std::span<const T>(buffer_.data(), size());
+  }
+
+  // A temporary's would dangle.
+  operator ::cuda::std::span<T>() & noexcept
+  {
+    return span();
+  }
+
+  operator ::cuda::std::span<const T>() const& noexcept
+  {
+    return span();
+  }
+
+  operator ::cuda::std::span<const T>() const&& = delete;
+
   // Elements. An index out of range throws std::out_of_range: beside a copy or a launch, the check is free.
 
   [[nodiscard]] reference operator[](size_type index)
@@ -284,10 +396,30 @@ public:
     return at(last_index());
   }
 
+  // Copies of all the elements. They wait for the stream.
+
   [[nodiscard]] host_vector<T> to_host() const
   {
-    const stream_transfer::host_image<T> image(buffer_.data(), size(), stream());
-    return host_vector<T>(image.begin(), image.end());
+    return other_vectors::downloaded<host_vector<T>>(span(), stream());
+  }
+
+  template <class U, class Allocator>
+  operator host_vector<U, Allocator>() const
+  {
+    return other_vectors::downloaded<host_vector<U, Allocator>>(span(), stream());
+  }
+
+  template <class U, class Allocator>
+  operator ::std::vector<U, Allocator>() const
+  {
+    return other_vectors::downloaded<::std::vector<U, Allocator>>(span(), stream());
+  }
+
+  template <class U, class Allocator>
+  operator device_vector<U, Allocator>() const
+  {
+    other_vectors::hand_to_default_stream(stream());
+    return device_vector<U, Allocator>(begin(), end());
   }
 
   // Changes
@@ -392,6 +524,16 @@ public:
   }
 
 private:
+  template <class Other>
+  void copy_from(const Other& other)
+  {
+    static_assert(other_vectors::kind_of<Other> != other_vectors::kind::span
+                    || (::std::is_same_v<typename Other::value_type, T> && ::std::is_trivially_copyable_v<T>),
+                  "A span does not say where its memory is, so it is copied as bytes: its elements must be the "
+                  "vector's, and trivially copyable.");
+    other_vectors::read_on(stream(), other, [&](auto first, auto last) { assign(first, last); });
+  }
+
   // Out of range if there is none.
   [[nodiscard]] size_type last_index() const noexcept
   {

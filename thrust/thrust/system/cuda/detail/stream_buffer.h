@@ -10,6 +10,7 @@
 #include <thrust/for_each.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/iterator_traits.h>
+#include <thrust/system/cuda/detail/host_iterators.h>
 #include <thrust/system/cuda/detail/stream_home.h>
 #include <thrust/system/cuda/detail/stream_transfer.h>
 #include <thrust/system/cuda/stream_allocator.h>
@@ -60,6 +61,19 @@ struct device_range
   }
 
   Iterator first;
+  ::std::size_t count;
+};
+
+// Trivially copyable elements, in any kind of memory.
+template <class T>
+struct byte_range
+{
+  [[nodiscard]] ::std::size_t size() const noexcept
+  {
+    return count;
+  }
+
+  const T* first;
   ::std::size_t count;
 };
 
@@ -171,7 +185,7 @@ public:
     size_ += count;
   }
 
-  // Makes a range ready for append_range, with a size: a host range is gathered into one array.
+  // Makes a range ready for append_range, with a size: a host range is gathered, unless it is one array already.
   template <class Iterator>
   [[nodiscard]] auto stage(Iterator first, Iterator last) const
   {
@@ -182,7 +196,15 @@ public:
     else
     {
       stream_transfer::refuse_capture(allocator().stream());
-      return host_vector<T>(first, last);
+      if constexpr (::std::is_trivially_copyable_v<T> && host_copy::is_one_transfer<Iterator, T*>())
+      {
+        const auto count = static_cast<::std::size_t>(last - first);
+        return byte_range<T>{count != 0 ? static_cast<const T*>(host_copy::address_of(first)) : nullptr, count};
+      }
+      else
+      {
+        return host_vector<T>(first, last);
+      }
     }
   }
 
@@ -192,21 +214,23 @@ public:
     append_from_device(range.first, range.count);
   }
 
-  // Waits for the stream.
+  // These two wait for the stream.
+  void append_range(const byte_range<T>& elements)
+  {
+    upload(data() + size_, elements.first, elements.count);
+    size_ += elements.count;
+  }
+
   void append_range(const host_vector<T>& elements)
   {
-    const auto upload = [&](T* place) {
-      stream_transfer::copy_and_wait(place, elements.data(), elements.size() * sizeof(T), allocator().stream());
-    };
     if constexpr (::std::is_trivially_copyable_v<T>)
     {
-      upload(data() + size_);
-      size_ += elements.size();
+      append_range(byte_range<T>{elements.data(), elements.size()});
     }
     else
     {
       const stream_buffer image(elements.size(), allocator());
-      upload(image.data());
+      upload(image.data(), elements.data(), elements.size());
       append_from_device(image.data(), elements.size());
     }
   }
@@ -241,6 +265,11 @@ public:
   }
 
 private:
+  void upload(T* to, const T* from, ::std::size_t count) const
+  {
+    stream_transfer::copy_and_wait(to, from, count * sizeof(T), allocator().stream());
+  }
+
   thrust::detail::contiguous_storage<T, allocator_type> storage_;
   ::std::size_t size_ = 0;
   stream_home home_;

@@ -9,6 +9,7 @@
 #include <thrust/system/cuda/error.h>
 #include <thrust/system/system_error.h>
 
+#include <cuda/__cccl_async/device_wait.h>
 #include <cuda/__cccl_async/stream_state.h>
 
 #include <cstddef>
@@ -26,13 +27,11 @@ inline void throw_on_failure(cudaError_t status, const char* what)
   }
 }
 
-inline constexpr const char* copy_failure = "cannot copy between a stream_vector and the host";
-
 // A graph would keep the host's address, and the wait would invalidate it.
 inline void refuse_capture(cudaStream_t stream)
 {
   cuda_cub::refuse_wait_under_capture(stream, "a copy between a stream_vector and the host must wait",
-                                      "cudaMemcpyAsync with pinned memory");
+                                      "thrust::copy or cudaMemcpyAsync with pinned memory");
 }
 
 inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaStream_t stream)
@@ -42,9 +41,8 @@ inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaS
     return;
   }
   stream_transfer::refuse_capture(stream);
-  const ::cccl_async::relaxed_capture_scope relaxed;
-  stream_transfer::throw_on_failure(::cccl_async::runtime::copy_async(to, from, bytes, stream), copy_failure);
-  stream_transfer::throw_on_failure(::cccl_async::runtime::wait_for_stream(stream), copy_failure);
+  stream_transfer::throw_on_failure(::cccl_async::copy_and_wait(to, from, bytes, stream),
+                                    "cannot copy between a stream_vector and the host");
 }
 
 // The bytes of device objects on the host, after the stream's work. They are fit to be copied from, and no more.

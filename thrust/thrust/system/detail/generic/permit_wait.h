@@ -12,7 +12,8 @@ namespace system::detail::generic
 {
 
 template <class Derived>
-_CCCL_HOST_DEVICE bool permit_wait(thrust::execution_policy<Derived>& /*policy*/, const char* /*instead*/)
+_CCCL_HOST_DEVICE bool permit_wait(thrust::execution_policy<Derived>& /*policy*/, const char* /*algorithm*/,
+                                   const char* /*instead*/)
 {
   return true;
 }

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Lets thrust::copy under a CUDA policy take a range on the host. The base assumes that the device can reach both.
+//
+// A raw pointer, or a std::vector's iterator, may lead to any kind of memory, so the driver is asked. Whatever the
+// device can reach, pinned memory included, is left to the base.
+
+#pragma once
+
+#include <thrust/detail/config.h>
+
+#include <cuda/__cccl_async/config.h>
+
+#if CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
+#  include <thrust/system/cuda/detail/host_iterators.h>
+#  include <thrust/system/cuda/detail/is_planned.h>
+#  include <thrust/system/cuda/detail/refuse_wait.h>
+
+#  include <cuda/__cccl_async/device_wait.h>
+#  include <cuda/std/iterator>
+
+#  include <nv/target>
+
+#  include <iterator>
+#  include <stdexcept>
+#  include <type_traits>
+
+THRUST_NAMESPACE_BEGIN
+namespace cuda_cub
+{
+
+// Their header includes this one.
+struct par_t;
+struct par_nosync_t;
+struct execute_on_stream;
+struct execute_on_stream_nosync;
+
+namespace host_copy
+{
+
+// The base's own policies. Another may have a `copy` of its own, which ours must not outrank.
+template <class Policy>
+inline constexpr bool serves =
+  ::std::is_same_v<Policy, par_t> || ::std::is_same_v<Policy, par_nosync_t>
+  || ::std::is_same_v<Policy, execute_on_stream> || ::std::is_same_v<Policy, execute_on_stream_nosync>;
+
+template <class Attached, template <class> class Base>
+inline constexpr bool serves<thrust::detail::execute_with_allocator<Attached, Base>> =
+  ::std::is_base_of_v<execution_policy<thrust::detail::execute_with_allocator<Attached, Base>>,
+                      thrust::detail::execute_with_allocator<Attached, Base>>;
+
+template <class Policy>
+class CCCL_ASYNC_DETAIL_ABI_TAG copier
+{
+public:
+  explicit copier(Policy& policy)
+      : policy_(policy)
+      , stream_(cuda_cub::stream(policy))
+  {}
+
+  // It deduces its return type, so that naming it instantiates its kernels in the pass for the device too.
+  template <class In, class Out>
+  auto copy(In first, In last, Out result)
+  {
+    const auto count = static_cast<::std::ptrdiff_t>(::cuda::std::distance(first, last));
+    if constexpr (can_cross<In>())
+    {
+      if (count > 0 && must_wait_for(host_copy::address_of(first)))
+      {
+        upload(first, count, result);
+        return count;
+      }
+    }
+    if (count > 0)
+    {
+      from_device(host_copy::for_kernel(first), host_copy::for_kernel(last), result);
+    }
+    return count;
+  }
+
+  // The base copies between systems in the order of the device's policy, and waits.
+  template <bool IsUpload, class In, class Out>
+  Out through_base(In first, In last, Out result)
+  {
+    if constexpr (IsUpload)
+    {
+      require_device(result, first != last);
+    }
+    else
+    {
+      require_device(first, first != last);
+    }
+    permit_wait();
+    const ::cccl_async::relaxed_capture_scope relaxed;
+    [[maybe_unused]] thrust::host_system_tag host;
+    if constexpr (is_planned<Policy>)
+    {
+      policy_.get_allocator().use(static_cast<::std::size_t>(::std::distance(first, last)) * sizeof(value_of<In>));
+      return result;
+    }
+    else if constexpr (IsUpload)
+    {
+      const cross_system<thrust::host_system_tag, Policy> systems{host, policy_};
+      const auto start = host_copy::for_kernel(result);
+      return result + (cuda_cub::copy(systems, first, last, start) - start);
+    }
+    else
+    {
+      const cross_system<Policy, thrust::host_system_tag> systems{policy_, host};
+      return cuda_cub::copy(systems, host_copy::for_kernel(first), host_copy::for_kernel(last), result);
+    }
+  }
+
+private:
+  template <class T>
+  using staging = thrust::detail::temporary_array<T, Policy>;
+
+  template <class In, class Out>
+  void upload(In first, ::std::ptrdiff_t count, Out result)
+  {
+    if constexpr (!is_bytes<In>)
+    {
+      through_base<true>(first, first + count, result);
+    }
+    else if constexpr (is_one_transfer<In, Out>())
+    {
+      transfer<value_of<In>>(host_copy::address_of(result), host_copy::address_of(first), count);
+    }
+    else
+    {
+      permit_wait();
+      staging<value_of<In>> staged(0, policy_, static_cast<::std::size_t>(count));
+      transfer<value_of<In>>(staged.data().get(), host_copy::address_of(first), count);
+      const decltype(host_copy::for_kernel(first)) there = staged.data().get(); // So no new kernel is compiled.
+      from_device(there, there + count, result);
+    }
+  }
+
+  template <class In, class Out>
+  void from_device(In first, In last, Out result)
+  {
+    if constexpr (can_cross<Out>())
+    {
+      if (must_wait_for(host_copy::address_of(result)))
+      {
+        download(first, last, result);
+        return;
+      }
+    }
+    on_device(first, last, host_copy::for_kernel(result));
+  }
+
+  template <class In, class Out>
+  void download(In first, In last, Out result)
+  {
+    const auto count = static_cast<::std::ptrdiff_t>(::cuda::std::distance(first, last));
+    if constexpr (!is_bytes<Out>)
+    {
+      through_base<false>(first, last, result);
+    }
+    else if constexpr (is_one_transfer<In, Out>())
+    {
+      transfer<value_of<Out>>(host_copy::address_of(result), host_copy::address_of(first), count);
+    }
+    else
+    {
+      permit_wait();
+      staging<value_of<Out>> staged(0, policy_, static_cast<::std::size_t>(count));
+      on_device(first, last, staged.data().get());
+      transfer<value_of<Out>>(host_copy::address_of(result), staged.data().get(), count);
+    }
+  }
+
+  template <class In, class Out>
+  void on_device(In first, In last, Out result)
+  {
+    cuda_cub::copy(static_cast<execution_policy<Policy>&>(policy_), first, last, result);
+  }
+
+  template <class Iterator>
+  void require_device([[maybe_unused]] Iterator at, [[maybe_unused]] bool is_used) const
+  {
+    static_assert(!is_sequential<Iterator>, "Under a CUDA policy, one range of thrust::copy must be on the device.");
+    if constexpr (is_array<Iterator>())
+    {
+      if (is_used && must_wait_for(host_copy::address_of(at)))
+      {
+        throw ::std::invalid_argument("thrust::copy: under a CUDA policy, one of the ranges must be on the device");
+      }
+    }
+  }
+
+  // Pageable memory may be reused or read on return. Where a device can reach it, a graph may still hold the copy.
+  [[nodiscard]] bool must_wait_for(const void* address) const noexcept
+  {
+    namespace runtime = ::cccl_async::runtime;
+    return address != nullptr && runtime::is_pageable(address)
+           && !(!is_planned<Policy> && ::cccl_async::is_capturing(stream_) && runtime::reaches_pageable_memory());
+  }
+
+  void permit_wait() const
+  {
+    if constexpr (is_planned<Policy>)
+    {
+      policy_.get_allocator().permit_wait("copy");
+    }
+    else
+    {
+      cuda_cub::refuse_wait_under_capture(stream_, "a copy to or from pageable host memory must wait", "pinned memory");
+    }
+  }
+
+  template <class T>
+  void transfer([[maybe_unused]] const void* to, [[maybe_unused]] const void* from,
+                [[maybe_unused]] ::std::ptrdiff_t count) const
+  {
+    permit_wait();
+    if constexpr (!is_planned<Policy>)
+    {
+      cuda_cub::throw_on_error(::cccl_async::copy_and_wait(const_cast<void*>(to), from,
+                                                           static_cast<::std::size_t>(count) * sizeof(T), stream_),
+                               "cannot copy between the host and the device");
+    }
+  }
+
+  Policy& policy_;
+  cudaStream_t stream_;
+};
+
+template <class Policy, class In, class Out>
+using if_stepped = ::std::enable_if_t<serves<Policy> && (is_sequential<In> || is_sequential<Out>), int>;
+
+template <class Policy, class In, class Out>
+using if_arrays = ::std::enable_if_t<
+  serves<Policy> && !is_sequential<In> && !is_sequential<Out> && (can_cross<In>() || can_cross<Out>()), long>;
+
+} // namespace host_copy
+
+// These match the policy better than the base's, which take its base class.
+
+_CCCL_EXEC_CHECK_DISABLE
+template <class Policy, class In, class Out, host_copy::if_arrays<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy(Policy& policy, In first, In last, Out result)
+{
+  static_assert(sizeof(::std::declval<host_copy::copier<Policy>&>().copy(first, last, result)) != 0);
+  NV_IF_TARGET(NV_IS_HOST, (return result + host_copy::copier<Policy>{policy}.copy(first, last, result);),
+               (cuda_cub::copy(static_cast<execution_policy<Policy>&>(policy), host_copy::for_kernel(first),
+                               host_copy::for_kernel(last), host_copy::for_kernel(result));
+                return result + ::cuda::std::distance(first, last);))
+}
+
+_CCCL_EXEC_CHECK_DISABLE
+template <class Policy, class In, class Size, class Out, host_copy::if_arrays<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy_n(Policy& policy, In first, Size count, Out result)
+{
+  In last = first;
+  ::cuda::std::advance(last, count);
+  return cuda_cub::copy(policy, first, last, result);
+}
+
+template <class Policy, class In, class Out, host_copy::if_stepped<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG Out copy(Policy& policy, In first, In last, Out result)
+{
+  return host_copy::copier<Policy>{policy}.template through_base<host_copy::is_sequential<In>>(first, last, result);
+}
+
+template <class Policy, class In, class Size, class Out, host_copy::if_stepped<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG Out copy_n(Policy& policy, In first, Size count, Out result)
+{
+  return cuda_cub::copy(policy, first, ::cuda::std::next(first, count), result);
+}
+
+} // namespace cuda_cub
+THRUST_NAMESPACE_END
+#endif
