@@ -23,7 +23,10 @@ int sum_below(int number)
   return number * (number - 1) / 2;
 }
 
-using Nvrtc = GpuTest;
+// The parameter is for NVRTC.
+class Nvrtc : public GpuTest, public ::testing::WithParamInterface<const char*>
+{};
+INSTANTIATE_TEST_SUITE_P(, Nvrtc, ::testing::Values("-DNDEBUG", "-UNDEBUG"));
 
 template <class Ref>
 void expect_sums(cudaLibrary_t library, const char* name, Ref ref, cudaStream_t stream)
@@ -43,9 +46,9 @@ void expect_sums(cudaLibrary_t library, const char* name, Ref ref, cudaStream_t 
 }
 
 // One test, since most of its time goes on compiling.
-TEST_F(Nvrtc, KernelsUseEachKindOfOwner)
+TEST_P(Nvrtc, KernelsUseEachKindOfOwner)
 {
-  const compiled code = compile("#include \"" KERNELS "\"\n", {"-I" TREE_INCLUDE, "-I" TOOLKIT_INCLUDE});
+  const compiled code = compile("#include \"" KERNELS "\"\n", {"-I" TREE_INCLUDE, "-I" TOOLKIT_INCLUDE, GetParam()});
   ASSERT_FALSE(code.ptx.empty()) << code.log;
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, code.ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
