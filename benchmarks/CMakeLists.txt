@@ -112,6 +112,9 @@ if(CCCL_ASYNC_BENCHMARK_BASELINE)
   target_compile_definitions(baseline_programs PRIVATE BENCH_ONLY_PROGRAMS)
 endif()
 
+add_executable(transfer_benchmark transfers/transfers.cu)
+target_link_libraries(transfer_benchmark PRIVATE benchmark_harness)
+
 # compile_time.py builds this file itself. The target gives the linter its command.
 add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
 target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
@@ -130,6 +133,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"job_benchmark\": \"$<TARGET_FILE:job_benchmark>\",
   \"small_call_benchmark\": \"$<TARGET_FILE:small_call_benchmark>\",
   \"deferred_benchmark\": \"$<TARGET_FILE:deferred_benchmark>\",
+  \"transfer_benchmark\": \"$<TARGET_FILE:transfer_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",

@@ -1,6 +1,7 @@
 """Runs the built benchmarks, and writes their tables, JSON and plots."""
 
 import argparse
+import importlib.util
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from reporting import (
+    application_results,
     collector_results,
     compile_time,
     deferred_results,
@@ -72,6 +74,17 @@ def report_on_small_calls(build: dict[str, Any], out: Path, with_compile_time: b
     write_report(lines, small_call_results.render, out, "small-call-results")
 
 
+def report_on_applications(build: dict[str, Any], out: Path) -> None:
+    lines = run(build["transfer_benchmark"])
+    if importlib.util.find_spec("torch") is None:
+        print("The operator is left out, since PyTorch is not installed.")
+    else:
+        script = Path(__file__).with_name("pytorch") / "operator_benchmark.py"
+        command = [sys.executable, script, *build["ours"], *dict.fromkeys(build["stock"])]
+        lines += subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    write_report(lines, application_results.render, out, "application-results")
+
+
 def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.KernelRow]]:
     machine, *lines = parse(run(program))
     saved.write_text(json.dumps([machine, *lines], indent=1) + "\n", encoding="utf-8")
@@ -102,8 +115,8 @@ def main() -> None:
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--only",
-        choices=("jobs", "small-calls", "deferred", "host", "kernels", "collector"),
-        help="unchanged programs, small calls, deferred ones, other host calls, the arena and heap, or the collector",
+        choices=("jobs", "small-calls", "deferred", "applications", "host", "kernels", "collector"),
+        help="run one part, as docs/benchmarks.md names them",
     )
     part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
     part.add_argument("--render", type=Path, metavar="FILE", help="run nothing, and report on lines that were saved")
@@ -124,6 +137,8 @@ def main() -> None:
         report_on_small_calls(build, out, not arguments.no_compile_time)
     if arguments.only in (None, "deferred"):
         write_report(run(build["deferred_benchmark"]), deferred_results.render, out, "deferred-results")
+    if arguments.only in (None, "applications"):
+        report_on_applications(build, out)
     if arguments.only in (None, "host"):
         record_host_calls(build, out / "results.jsonl")
         render_host_calls(out / "results.jsonl", out)

@@ -74,6 +74,9 @@ def main() -> int:
         if source.name.startswith("rmm_") and source not in known:
             print(f"{source.relative_to(ROOT)} is not checked: RMM is not installed.")
             continue
+        if "#include <c10/" in source.read_text(encoding="utf-8"):
+            print(f"{source.relative_to(ROOT)} is not checked: it needs PyTorch.")
+            continue
         is_base = re.compile(f"^-I(?!{OURS[1:-1]})").match
         commands.append(command(source, [f"-isystem{flag[2:]}" if is_base(flag) else flag for flag in flags]))
     with ThreadPoolExecutor(JOBS) as pool:

@@ -95,6 +95,13 @@ append_tests(series upstream.cu "${PROJECT_SOURCE_DIR}/upstream/tests/*.cu")
 add_gpu_tests(gpu_upstream_tests ${series})
 target_include_directories(gpu_upstream_tests PRIVATE "${PROJECT_SOURCE_DIR}/upstream/harness")
 
+# It builds the example's extension itself.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME gpu.auto.pytorch
+  COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/testing/pytorch/test_operators.py" "${CCCL_ASYNC_TREE}/include")
+set_tests_properties(gpu.auto.pytorch PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON
+  ENVIRONMENT "TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/extensions")
+
 # RMM is compiled on our tree, with RAPIDS' settings.
 if(TARGET installed_rmm AND CCCL_ASYNC_BASE_VERSION VERSION_LESS 3.1)
   add_gpu_tests(gpu_rmm_tests rmm/rmm_test.cu)
