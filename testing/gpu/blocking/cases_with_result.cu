@@ -39,7 +39,7 @@ long long under_policy(const call_setting& setting, Call call)
   if (setting.kind == policy_kind::planned)
   {
     return static_cast<long long>(
-      thrust::cuda::plan_workspace(thrust::cuda_cub::name_algorithm("a case", call), *setting.data));
+      thrust::cuda::plan_workspace(thrust::cuda_cub::name_algorithm("thrust::algorithm", call), *setting.data));
   }
   if (setting.kind == policy_kind::on_stream)
   {

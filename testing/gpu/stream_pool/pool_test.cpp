@@ -140,5 +140,32 @@ TEST_F(WholeDevice, WaitForTheDeviceIsRealAlsoWithNoByteLeft)
   std::for_each(hogs.begin(), hogs.end(), cudaFree);
 }
 
+using PoolOverUpstream = GpuWithPoolsTest;
+
+TEST_F(PoolOverUpstream, RecoversFromItsFailureWithNoErrorLeftAndIsCaptured)
+{
+  const driver_pool_owner capped = make_driver_pool(32 * mib);
+  const cuda::mr::stream_pool over{0};
+  over.set_upstream(
+    [&](std::size_t bytes, cudaStream_t on) {
+      void* address = nullptr;
+      return cudaMallocFromPoolAsync(&address, bytes, capped.get(), on) == cudaSuccess ? address : nullptr;
+    },
+    [](void* address, std::size_t /*bytes*/, cudaStream_t on) { check(cudaFreeAsync(address, on)); });
+  const auto use = [&](std::size_t bytes) {
+    void* const block = over.allocate(stream, bytes);
+    check(cudaMemsetAsync(block, 1, bytes, stream));
+    over.deallocate(stream, block, bytes);
+  };
+  use(16 * mib);
+  use(24 * mib);
+  EXPECT_EQ(over.statistics().cached_bytes, 0);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+
+  const graph captured{stream, [&] { use(mib); }};
+  captured.launch(stream);
+  EXPECT_TRUE(over.reset_upstream());
+}
+
 } // namespace
 } // namespace test

@@ -7,6 +7,8 @@
 #include "gpu/support/keys.h"
 #include "gpu/support/memory.h"
 
+#include <thrust/copy.h>
+#include <thrust/device_ptr.h>
 #include <thrust/find.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
@@ -28,6 +30,12 @@ void scan_and_sort(const Policy& policy, unsigned* first, std::size_t count)
 {
   thrust::inclusive_scan(policy, first, first + count, first);
   thrust::sort(policy, first, first + count);
+}
+
+template <class Policy>
+unsigned sum_twice(const Policy& policy, unsigned* first)
+{
+  return thrust::reduce(policy, first, first + thrust::reduce(policy, first, first + 5));
 }
 
 std::size_t planned_for(unsigned* first, std::size_t count)
@@ -52,7 +60,20 @@ TEST_F(Plan, RunsNothingAndHarmsNoCapture)
   const keys data{100000};
   const std::vector<unsigned> before = data.now();
   expect_harmless_to_any_capture("plan", [&] { EXPECT_GT(planned_for(data.begin(), 100000), 400000); });
+  EXPECT_GT(plan_workspace([&](auto policy) { scan_and_sort(policy.on(stream), data.begin(), 100000); }), 400000);
   EXPECT_EQ(data.now(), before);
+}
+
+TEST_F(Plan, OfACopyCoversAHostsPointer)
+{
+  EXPECT_EQ(plan_workspace([](auto policy) { thrust::copy_n(policy, no_data + 1, 1000, no_data); }), 0);
+  const keys data{1000};
+  const thrust::device_ptr<unsigned> first{data.begin()};
+  cuda::mr::workspace storage{
+    plan_workspace(CCCL_ASYNC_THRUST(thrust::copy_n), first, 1000, static_cast<double*>(nullptr))};
+  std::vector<double> wider(1000);
+  thrust::copy_n(thrust::cuda::par_nosync(storage).on(stream), first, 1000, wider.data());
+  EXPECT_EQ(wider.back(), data.now().back());
 }
 
 TEST_F(Plan, OfASearchCoversItsLongestPass)
@@ -75,8 +96,10 @@ TEST_F(Plan, OfSeveralCallsRefusesByNameOneThatWaits)
   EXPECT_THAT(refusal([](auto policy) { static_cast<void>(thrust::reduce(policy, no_data, no_data + 5)); }),
               HasSubstr("thrust::reduce"));
   std::vector<unsigned> host(5);
-  EXPECT_THAT(refusal([&](auto policy) { thrust::copy_n(policy, no_data, 5, host.data()); }),
+  EXPECT_THAT(refusal([&](auto policy) { thrust::copy_n(policy, no_data, 5, host.begin()); }),
               HasSubstr("thrust::copy"));
+  EXPECT_THAT(refusal_of<std::invalid_argument>([] { return plan_workspace(CCCL_ASYNC_THRUST(sum_twice), no_data); }),
+              HasSubstr("thrust::reduce"));
   EXPECT_THAT(refusal_of<std::runtime_error>([] {
                 return plan_workspace([](auto policy) {
                   cudaStreamSynchronize(get_stream(policy));

@@ -22,6 +22,12 @@ using ::testing::ElementsAre;
 using ported     = thrust::cuda::stream_vector<int>;
 using VectorPort = GpuTest;
 
+template <class T, class = void>
+constexpr bool is_printable = false;
+
+template <class T>
+constexpr bool is_printable<T, std::void_t<decltype(std::declval<std::ostream&>() << std::declval<T>())>> = true;
+
 // Written for device_vector. It prints all that it sees.
 template <class Vector>
 std::string ordinary_program()
@@ -37,6 +43,7 @@ std::string ordinary_program()
   print(Vector(2));
   print(Vector(2, 0));
   print(Vector(2, 9));
+  print(Vector(2, {}));
   print(Vector(numbers.begin() + 1, numbers.end()));
   print(Vector(values.crbegin(), values.crend()));
 
@@ -80,7 +87,26 @@ TEST_F(VectorPort, AStreamIsNeverTakenForAValue)
   EXPECT_THAT(std::vector<bool>(flags), Each(false));
   EXPECT_THAT(thrust::cuda::stream_vector<bool>(2, true).to_host(), Each(true));
   EXPECT_TRUE(ported(0).empty());
+  EXPECT_EQ(thrust::cuda::stream_vector<int2>(2, {3, 4}).to_host()[1].y, 4);
   EXPECT_EQ(ported(3, thrust::cuda::no_init).size(), 3);
+}
+
+TEST_F(VectorPort, ADerivedClassIsStillMovedAndAnyElementCanBePrintedByATest)
+{
+  struct column : ported
+  {
+    using ported::ported;
+  };
+  column first(3, stream);
+  const auto storage = first.data();
+  const ported second(std::move(first));
+  EXPECT_EQ(second.data(), storage);
+
+  enum class colour : unsigned char
+  {
+    red
+  };
+  static_assert(!is_printable<thrust::cuda::stream_vector<colour>::reference> && is_printable<ported::reference>);
 }
 
 TEST_F(VectorPort, CompoundAssignmentDoesNotWaitAndCanBeCaptured)
@@ -123,6 +149,7 @@ TEST_F(VectorPort, ExchangesWithADeviceVectorFollowBothStreamsAndAreComplete)
   values.assign(1000, 7);
   plain = values;
   EXPECT_EQ(plain[999], 7);
+  EXPECT_TRUE(thrust::device_vector<double>(1000, 7.5) != values);
 }
 
 TEST_F(VectorPort, OneOfAnotherTypeOrStreamIsCopiedAndComparedInOrder)
@@ -156,6 +183,9 @@ TEST_F(VectorPort, SpansViewItAndFillItFromAnyMemory)
   EXPECT_EQ(view.data(), values.data().get());
   const std::vector<int> back = ported(view.last(2), stream);
   EXPECT_THAT(back, ElementsAre(2, 3));
+  values = view.last(2);
+  EXPECT_NE(values.data().get(), view.data());
+  EXPECT_TRUE(values == back);
 }
 
 TEST_F(VectorPort, AnUploadIsOneCopyAndLeavesEvenPinnedMemoryFreeOnReturn)

@@ -105,6 +105,8 @@ const char* error_text(cudaError_t status) noexcept
   return cudaGetErrorString(status);
 }
 
+void forget_error() noexcept {}
+
 bool has_unreported_error() noexcept
 {
   return gpu::instance().injected() != cudaSuccess;

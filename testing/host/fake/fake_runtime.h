@@ -23,6 +23,7 @@ using context = fake::context*;
 
 const char* error_text(cudaError_t status) noexcept;
 bool has_unreported_error() noexcept;
+void forget_error() noexcept;
 void mark_range(const char* name) noexcept;
 
 cudaError_t supports_pools(int device, int& supported) noexcept;

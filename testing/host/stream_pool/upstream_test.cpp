@@ -58,7 +58,7 @@ protected:
 
   void TearDown() override
   {
-    pool.reset_upstream();
+    EXPECT_TRUE(pool.reset_upstream());
     EXPECT_EQ(application.lent, 0);
     FakeDeviceTest::TearDown();
   }
@@ -126,7 +126,7 @@ TEST_F(Upstream, BlocksThatAreOutGoBackWhereTheyCameFromAndKeepThatAlive)
   EXPECT_EQ(application.lent, 0);
   EXPECT_EQ(life.use_count(), 1);
   EXPECT_EQ(pool.statistics().cached_bytes, kib);
-  pool.reset_upstream();
+  EXPECT_FALSE(pool.reset_upstream());
   EXPECT_EQ(second.lent, kib);
   pool.deallocate(stream, seconds, kib);
   EXPECT_EQ(second.lent, 0);
@@ -181,10 +181,16 @@ TEST_F(Upstream, UnderCaptureIsCalledEachTimeAndAnEarlierBlockOutlastsTheGraph)
   gpu.begin_capture(stream);
   pool.deallocate(stream, earlier, kib);
   gpu.end_capture(stream);
-  pool.trim();
+  EXPECT_FALSE(pool.reset_upstream());
   EXPECT_EQ(application.lent, kib);
   gpu.destroy_graph(stream);
-  pool.trim();
+}
+
+TEST_F(Upstream, IsNotGivenAnotherDevicesStream)
+{
+  cudaStream_t foreign = gpu.add_stream(*gpu.add_device(device_bytes, true).primary);
+  pool.deallocate(foreign, pool.allocate(stream, kib), kib);
+  EXPECT_EQ(application.lent, kib);
 }
 
 TEST_F(Upstream, ThatIsSynchronousGetsOnlyFinishedBlocksAndIsRefusedWhereNothingMayWait)

@@ -86,6 +86,11 @@ inline bool has_unreported_error() noexcept
   return cudaPeekAtLastError() != cudaSuccess;
 }
 
+inline void forget_error() noexcept
+{
+  static_cast<void>(cudaGetLastError());
+}
+
 // Devices
 
 inline cudaError_t supports_pools(int device, int& supported) noexcept

@@ -78,10 +78,10 @@ public:
       if (borrow == nullptr || !borrow(*this, asked, *stream, location.context, result))
       {
         result = supply(asked, stream, location.context);
-      }
-      if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
-      {
-        result = ask(*this, result, asked, stream, location.context);
+        if (auto* const ask = ask_handler_.load(std::memory_order_relaxed); ask != nullptr && !result.ok())
+        {
+          result = ask(*this, result, asked, stream, location.context);
+        }
       }
     }
     if (!result.ok())
@@ -101,7 +101,7 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH bool has_lost(const void* address) noexcept
   {
     const allocation known = cache_.memory_at(address);
-    const bool is_mortal   = known.from == origin::cuda_malloc || known.from == origin::upstream;
+    const bool is_mortal   = known.from == origin::cuda_malloc || known.lender != nullptr;
     return known.base == nullptr || (is_mortal && known.home.fate() == context_fate::reset);
   }
 

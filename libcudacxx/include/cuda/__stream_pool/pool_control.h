@@ -164,8 +164,9 @@ public:
     using offered = protocol_of<Resource>;
     static_assert(offered::is_stream_ordered || offered::is_synchronous || offered::is_incomplete,
                   "set_upstream takes a memory resource, an allocator, a pointer to either, or two functions.");
-    replace_upstream(new upstream(cccl_async::hold(std::forward<Resource>(resource), "set_upstream"), *pool_),
-                     upstream_miss::supply);
+    replace_upstream(
+      new upstream(cccl_async::hold(std::forward<Resource>(resource), "set_upstream"), pool_->source_.upstreams),
+      upstream_miss::supply);
   }
 
   // The same for `allocate(bytes, stream)` and `deallocate(p, bytes, stream)`, which are both in their stream's order.
@@ -175,10 +176,12 @@ public:
     set_upstream(function_pair<Allocate, Deallocate>{std::move(allocate), std::move(deallocate)});
   }
 
-  // Goes back to the driver. The resource has had all its idle blocks back on return.
-  void reset_upstream() const noexcept
+  // Goes back to the driver. True if the pool has done with every resource that it was given. If not, a caller or a
+  // graph still has a block of one, and a later call may be true.
+  bool reset_upstream() const noexcept // NOLINT(modernize-use-nodiscard)
   {
     replace_upstream(nullptr, nullptr);
+    return pool_->source_.upstreams.load(std::memory_order_acquire) == 0;
   }
 
 protected:
@@ -190,7 +193,7 @@ protected:
   void release_lost(void* address, const context_stamp& home) const noexcept
   {
     const relaxed_capture_scope relaxed;
-    if (const allocation lost = pool_->cache_.remove_lost(address, home); lost.bytes != 0 && lost.from != origin::graph)
+    if (const allocation lost = pool_->cache_.remove_lost(address, home); lost.bytes != 0 && !lost.is_node())
     {
       pool_->source_.release(lost, nullptr);
       static_cast<void>(pool_->bound_idle_memory());
@@ -258,7 +261,7 @@ private:
     pool_->ask_upstream_.store(ask, std::memory_order_relaxed);
     pool_->bound_idle_vectors();
     lock.unlock();
-    if (earlier != next)
+    if (pool_->source_.upstreams.load(std::memory_order_relaxed) != 0)
     {
       trim();
     }

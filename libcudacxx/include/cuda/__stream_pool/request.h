@@ -94,6 +94,11 @@ struct allocation
   void* base       = nullptr;
   origin from      = origin::driver_pool;
   upstream* lender = nullptr; // Held until the memory is written off.
+
+  [[nodiscard]] bool is_node() const noexcept
+  {
+    return from == origin::graph && lender == nullptr;
+  }
 };
 
 // The pool does not throw: Thrust and libcu++ each turn a refusal into the exception that their users catch.

@@ -133,20 +133,17 @@ public:
   {
     // A graph cannot free memory from before its capture, but may use it in every launch.
     const bool left_to_graph = stream != nullptr && stream->capturing && freed.from != origin::graph;
-    if (!left_to_graph && (try_free(freed, stream) || freed.from == origin::graph))
+    if (!left_to_graph && (try_free(freed, stream) || freed.is_node()))
     {
       return; // If the free of a graph's own memory has failed, no later one would be in order.
     }
     context_stamp last_user;
-    runtime::context context = nullptr;
-    if (stream == nullptr || stream->status != cudaSuccess
-        || runtime::stream_context(stream->handle, context) != cudaSuccess
-        || find_home(stream, context, last_user) != cudaSuccess)
+    if (stream == nullptr || !find_user(*stream, last_user))
     {
       last_user = freed.home;
     }
     auto* const entry = new (std::nothrow) backlog::entry{freed, last_user, /*urgent=*/true};
-    if (left_to_graph)
+    if (stream != nullptr && stream->capturing)
     {
       const slow_path marked{*this, "block left to a graph", freed.bytes};
       backlog_.add_after_graph(entry, stream->handle);
@@ -244,6 +241,8 @@ public:
   const std::size_t total_bytes;
   driver_pool pooled; // It outlasts a change to the fallback, since memory of its own may be out.
 
+  upstream_count upstreams{0};
+
   // Relaxed, as are the private ones: none publishes other data.
   std::atomic<bool> logging{false};
   std::atomic<std::size_t> allocations{0};
@@ -265,11 +264,25 @@ private:
     }
   }
 
+  // A resource knows the streams of its own device only.
+  [[nodiscard]] bool is_at_home(const allocation& freed, const stream_state& stream) const noexcept
+  {
+    context_stamp user;
+    return find_user(stream, user) && user.context == freed.home.context;
+  }
+
+  [[nodiscard]] bool find_user(const stream_state& stream, context_stamp& user) const noexcept
+  {
+    runtime::context context = nullptr;
+    return stream.status == cudaSuccess && runtime::stream_context(stream.handle, context) == cudaSuccess
+           && find_home(&stream, context, user) == cudaSuccess;
+  }
+
   // A block that no work uses goes back on the side stream, since the stream that it came on may be gone.
   bool try_repay(const allocation& freed, const stream_state* stream) noexcept
   {
     const context_fate fate = freed.home.fate();
-    if (fate != context_fate::alive || (stream != nullptr && stream->status != cudaSuccess))
+    if (fate != context_fate::alive || (stream != nullptr && !is_at_home(freed, *stream)))
     {
       return fate == context_fate::reset; // The address may be someone else's by now.
     }

@@ -14,16 +14,20 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-class pool;
+// A pool's count of its upstreams that are alive, whose address also stands for the pool. Release and acquire: at 0,
+// nothing touches their resources any more.
+using upstream_count = std::atomic<std::size_t>;
 
 // Thread-safe. Its holders are the pool, while this is its upstream, and each block. The last to let go deletes it.
 class upstream
 {
 public:
-  upstream(std::unique_ptr<erased_resource> resource, const pool& served) noexcept
+  upstream(std::unique_ptr<erased_resource> resource, upstream_count& served) noexcept
       : resource_(std::move(resource))
       , served_(&served)
-  {}
+  {
+    served.fetch_add(1, std::memory_order_relaxed);
+  }
 
   void hold() noexcept
   {
@@ -34,7 +38,9 @@ public:
   {
     if (holders_.fetch_sub(1, std::memory_order_acq_rel) == 1)
     {
+      upstream_count* const alive = served_;
       delete this;
+      alive->fetch_sub(1, std::memory_order_release);
     }
   }
 
@@ -57,7 +63,7 @@ public:
   }
 
   // Whether this thread is inside a resource that serves the pool, however many others lie between.
-  [[nodiscard]] static bool is_serving(const pool& asker) noexcept
+  [[nodiscard]] static bool is_serving(const upstream_count& asker) noexcept
   {
     const call* found = call::innermost();
     while (found != nullptr && found->served != &asker)
@@ -71,7 +77,7 @@ private:
   // Makes the stream's device current, since resources take that for their own.
   struct call
   {
-    call(const pool* of, cudaStream_t stream) noexcept
+    call(const upstream_count* of, cudaStream_t stream) noexcept
         : served(of)
         , outer(std::exchange(innermost(), this))
         , device(context_of(stream))
@@ -97,7 +103,7 @@ private:
       return runtime::stream_context(stream, context) == cudaSuccess ? context : nullptr;
     }
 
-    const pool* served;
+    const upstream_count* served;
     const call* outer;
     context_scope device;
   };
@@ -105,7 +111,7 @@ private:
   ~upstream() = default;
 
   std::unique_ptr<erased_resource> resource_;
-  const pool* served_; // Only compared.
+  upstream_count* served_;
   std::atomic<std::size_t> holders_{1}; // Acquire and release: the last sees all that the others did to the resource.
 };
 

@@ -52,7 +52,7 @@ private:
 
   outcome borrow(runtime::context context)
   {
-    if (upstream::is_serving(pool_))
+    if (upstream::is_serving(pool_.source_.upstreams))
     {
       return {nullptr, refusal::circular_upstream};
     }
@@ -101,6 +101,7 @@ private:
   // that of the second try.
   bool try_then_make_room() noexcept
   {
+    const bool was_clean = !runtime::has_unreported_error();
     CCCL_ASYNC_DETAIL_TRY
     {
       ask(size_class_ != 0 ? bytes_in(size_class_) : asked_.bytes());
@@ -108,6 +109,10 @@ private:
     CCCL_ASYNC_DETAIL_CATCH_ALL {} // NOLINT(bugprone-empty-catch)
     if (fresh_.base == nullptr)
     {
+      if (was_clean)
+      {
+        runtime::forget_error(); // Or the algorithm would report it, though the second try succeeds.
+      }
       pool_.make_room(asked_, strict_);
     }
     return fresh_.base != nullptr;

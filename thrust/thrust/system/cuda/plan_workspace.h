@@ -39,7 +39,7 @@ template <class Calls>
 [[nodiscard]] ::std::size_t run_planner(const char* algorithm, Calls&& calls)
 {
   planner storage{algorithm};
-  auto policy = par_nosync_t{}(storage).on(storage.stream());
+  auto policy = par_nosync_t{}(storage);
   ::std::forward<Calls>(calls)(policy);
   return storage.finish();
 }
@@ -51,7 +51,7 @@ template <class Calls>
   static_assert(::std::is_invocable_v<Calls, planned_policy&>,
                 "plan_workspace calls its argument with a policy. Give it a lambda that takes `auto policy`, or an "
                 "algorithm's name in CCCL_ASYNC_THRUST.");
-  return cuda_cub::run_planner(nullptr, ::std::forward<Calls>(calls));
+  return cuda_cub::run_planner("these calls", ::std::forward<Calls>(calls));
 }
 
 // For one call, `algorithm(policy, arguments...)`, which may return a value. The size is enough for any data.

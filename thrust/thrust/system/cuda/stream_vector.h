@@ -46,7 +46,7 @@ class CCCL_ASYNC_DETAIL_ABI_TAG stream_vector : public other_vectors::comparable
   using if_iterator = ::std::enable_if_t<!::std::is_integral_v<Iterator>, int>;
 
   template <class Other>
-  using if_other = ::std::enable_if_t<other_vectors::is_source_for<Other, T>, int>;
+  using if_other = ::std::enable_if_t<other_vectors::is_source_for<Other, stream_vector, T>(), int>;
 
   // A conversion, so that it does not outrank a stream: `(count, 0)` and `(count, nullptr)` are on the default stream.
   struct fill_value
@@ -56,6 +56,12 @@ class CCCL_ASYNC_DETAIL_ABI_TAG stream_vector : public other_vectors::comparable
                                               int> = 0>
     fill_value(const Value& given)
         : value(static_cast<T>(given))
+    {}
+
+    // From braces.
+    template <class... Members, ::std::enable_if_t<sizeof...(Members) != 1, int> = 0>
+    fill_value(const Members&... members)
+        : value{members...}
     {}
 
     T value;
@@ -91,7 +97,9 @@ public:
       : stream_vector(count, fill.value, nullptr)
   {}
 
-  stream_vector(size_type count, no_init_t tag)
+  // Deduced, or `{}` would be taken for it.
+  template <class Tag, ::std::enable_if_t<::std::is_same_v<Tag, no_init_t>, int> = 0>
+  stream_vector(size_type count, Tag tag)
       : stream_vector(count, tag, nullptr)
   {}
 
@@ -419,6 +427,7 @@ public:
   operator device_vector<U, Allocator>() const
   {
     other_vectors::hand_to_default_stream(stream());
+    const ::cccl_async::relaxed_capture_scope relaxed;
     return device_vector<U, Allocator>(begin(), end());
   }
 
@@ -461,12 +470,17 @@ public:
     buffer_.append_uninitialized(prepare_resize(count));
   }
 
+  // RMM's form, whose stream would be taken for `true`.
+  template <class Stream,
+            ::std::enable_if_t<::std::is_same_v<T, bool>&& ::std::is_convertible_v<Stream, stream_argument>, int> = 0>
+  void resize(size_type count, Stream stream) = delete;
+
   void assign(size_type count, const T& value)
   {
     replace_all(count, true, [&](buffer& to) { to.append_constructed(count, construct_copy<T>{value}); });
   }
 
-  // The range must not be part of this vector. One on the device is read in the order of this vector's stream, and
+  // Device iterators must not be this vector's. A range on the device is read in the order of this vector's stream, and
   // must be valid and unchanged then.
   template <class Iterator, if_iterator<Iterator> = 0>
   void assign(Iterator first, Iterator last)
@@ -475,7 +489,7 @@ public:
     // Such elements come from the host through a second allocation, which may fail.
     constexpr bool allocates =
       !::std::is_trivially_copyable_v<T> && ::std::is_same_v<decltype(range), const host_vector<T>&>;
-    replace_all(range.size(), !allocates, [&](buffer& to) { to.append_range(range); });
+    replace_all(range.size(), !allocates && !buffer_.holds(range), [&](buffer& to) { to.append_range(range); });
   }
 
   void push_back(const T& value)

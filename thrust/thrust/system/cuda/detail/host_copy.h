@@ -84,11 +84,15 @@ public:
   {
     if constexpr (IsUpload)
     {
+      static_assert(
+        ::std::is_convertible_v<typename thrust::iterator_traversal<In>::type, thrust::forward_traversal_tag>,
+        "thrust::copy reads a range on the host twice, so it needs forward iterators.");
       require_device(result, first != last);
     }
     else
     {
       require_device(first, first != last);
+      note_result();
     }
     permit_wait();
     const ::cccl_async::relaxed_capture_scope relaxed;
@@ -154,6 +158,10 @@ private:
   void download(In first, In last, Out result)
   {
     const auto count = static_cast<::std::ptrdiff_t>(::cuda::std::distance(first, last));
+    if constexpr (is_of_host_vector<Out>())
+    {
+      note_result();
+    }
     if constexpr (!is_bytes<Out>)
     {
       through_base<false>(first, last, result);
@@ -181,7 +189,7 @@ private:
   void require_device([[maybe_unused]] Iterator at, [[maybe_unused]] bool is_used) const
   {
     static_assert(!is_sequential<Iterator>, "Under a CUDA policy, one range of thrust::copy must be on the device.");
-    if constexpr (is_array<Iterator>())
+    if constexpr (is_array<Iterator>() && !is_planned<Policy>)
     {
       if (is_used && must_wait_for(host_copy::address_of(at)))
       {
@@ -190,23 +198,30 @@ private:
     }
   }
 
-  // Pageable memory may be reused or read on return. Where a device can reach it, a graph may still hold the copy.
+  // Pageable memory may be reused or read on return. Where a device can reach it, a graph may still hold the copy. A
+  // plan's addresses mean nothing, so it takes the worst case.
   [[nodiscard]] bool must_wait_for(const void* address) const noexcept
   {
     namespace runtime = ::cccl_async::runtime;
-    return address != nullptr && runtime::is_pageable(address)
-           && !(!is_planned<Policy> && ::cccl_async::is_capturing(stream_) && runtime::reaches_pageable_memory());
+    return is_planned<Policy>
+           || (address != nullptr && runtime::is_pageable(address)
+               && !(::cccl_async::is_capturing(stream_) && runtime::reaches_pageable_memory()));
   }
 
   void permit_wait() const
   {
+    if constexpr (!is_planned<Policy>)
+    {
+      cuda_cub::refuse_wait_under_capture(stream_, "a copy to or from pageable host memory must wait", "pinned memory");
+    }
+  }
+
+  // The host is about to get data, as from a call that returns a value.
+  void note_result() const
+  {
     if constexpr (is_planned<Policy>)
     {
       policy_.get_allocator().permit_wait("copy");
-    }
-    else
-    {
-      cuda_cub::refuse_wait_under_capture(stream_, "a copy to or from pageable host memory must wait", "pinned memory");
     }
   }
 

@@ -49,24 +49,28 @@ _CCCL_HOST_DEVICE constexpr bool is_array()
 template <class Iterator>
 inline constexpr bool is_bytes = thrust::detail::is_trivially_relocatable_impl<value_of<Iterator>>::value;
 
-// Elements that are more than bytes are assigned on the host, which only those of its own vectors are sure to allow.
 template <class Iterator>
-_CCCL_HOST_DEVICE constexpr bool can_cross()
+_CCCL_HOST_DEVICE constexpr bool is_of_host_vector()
 {
-  if constexpr (!is_array<Iterator>())
-  {
-    return false;
-  }
-  else if constexpr (is_bytes<Iterator> || ::std::is_pointer_v<Iterator>)
-  {
-    return is_bytes<Iterator>;
-  }
-  else
+  if constexpr (is_array<Iterator>() && !::std::is_pointer_v<Iterator>)
   {
     using value = value_of<Iterator>;
     return ::std::is_convertible_v<Iterator, typename ::std::vector<value>::const_iterator>
            || ::std::is_convertible_v<Iterator, thrust::detail::normal_iterator<const value*>>;
   }
+  return false;
+}
+
+// Elements that are more than bytes are made and assigned on the host, which only its own vectors' are sure to allow.
+template <class Iterator>
+_CCCL_HOST_DEVICE constexpr bool can_cross()
+{
+  if constexpr (is_array<Iterator>())
+  {
+    return is_bytes<Iterator>
+           || (is_of_host_vector<Iterator>() && ::std::is_default_constructible_v<value_of<Iterator>>);
+  }
+  return false;
 }
 
 template <class In, class Out>

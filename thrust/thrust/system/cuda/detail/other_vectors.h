@@ -9,6 +9,7 @@
 #include <thrust/host_vector.h>
 #include <thrust/system/cuda/detail/stream_transfer.h>
 
+#include <cuda/std/functional>
 #include <cuda/std/span>
 
 #include <algorithm>
@@ -41,7 +42,6 @@ template <kind Kind>
 using is = ::std::integral_constant<kind, Kind>;
 
 // Only declared. Overloads match derived classes too.
-is<kind::none> classify(const void*);
 template <class T, class Allocator>
 is<kind::on_host> classify(const ::std::vector<T, Allocator>*);
 template <class T, class Allocator, class Iterator = typename thrust::detail::vector_base<T, Allocator>::iterator>
@@ -53,15 +53,23 @@ is<kind::on_own_stream> classify(const comparable<Ours>*);
 template <class T, ::std::size_t Extent>
 is<kind::span> classify(const ::cuda::std::span<T, Extent>*);
 
+template <class Other, class = void>
+inline constexpr kind kind_of = kind::none;
+
 template <class Other>
-inline constexpr kind kind_of = decltype(other_vectors::classify(
-  ::std::declval<::std::conditional_t<::std::is_class_v<Other>, const Other, void>*>()))::value;
+inline constexpr kind kind_of<Other, ::std::void_t<decltype(other_vectors::classify(::std::declval<const Other*>()))>> =
+  decltype(other_vectors::classify(::std::declval<const Other*>()))::value;
 
-template <class Other, class T, bool = kind_of<Other> != kind::none>
-inline constexpr bool is_source_for = false;
-
-template <class Other, class T>
-inline constexpr bool is_source_for<Other, T, true> = ::std::is_constructible_v<T, const typename Other::value_type&>;
+// A class derived from `Ours` is copied and moved as that.
+template <class Other, class Ours, class T>
+constexpr bool is_source_for()
+{
+  if constexpr (kind_of<Other> != kind::none)
+  {
+    return !::std::is_base_of_v<Ours, Other> && ::std::is_constructible_v<T, const typename Other::value_type&>;
+  }
+  return false;
+}
 
 template <class Other>
 [[nodiscard]] cudaStream_t stream_of([[maybe_unused]] const Other& other)
@@ -184,7 +192,7 @@ template <class Ours, class Other>
       cuda_cub::refuse_wait_under_capture(stream, "comparing a stream_vector must wait", "");
     }
     stream_transfer::order(other_vectors::stream_of(other), ours.stream());
-    return thrust::equal(ours.policy(), ours.begin(), ours.end(), other.begin());
+    return thrust::equal(ours.policy(), ours.begin(), ours.end(), other.begin(), ::cuda::std::equal_to<>{});
   }
 }
 

@@ -27,7 +27,7 @@ namespace cuda_cub
 class CCCL_ASYNC_DETAIL_ABI_TAG planner : public ::cccl_async::resource_interface<planner>
 {
 public:
-  // `algorithm` is the name of the only call, or null if there may be several.
+  // `algorithm` names what is planned. Unless that is one of Thrust's, it may make several calls.
   explicit planner(const char* algorithm)
       : algorithm_(algorithm)
   {
@@ -48,9 +48,9 @@ public:
   ~planner()
   {
     static_cast<void>(end());
-    for (void* const block : pinned_)
+    for (const stand_in& block : stand_ins_)
     {
-      ::cccl_async::runtime::free_pinned(block);
+      static_cast<void>(has_nodes_ ? cudaSuccess : ::cccl_async::runtime::free_pinned(block.base));
     }
   }
 
@@ -72,7 +72,7 @@ public:
   // For a call that would wait. Its result will be a stand-in, from which no later call may take its size.
   void permit_wait(const char* family) const
   {
-    if (algorithm_ == nullptr)
+    if (::std::strncmp(algorithm_ + ::std::strspn(algorithm_, ":"), "thrust::", 8) != 0)
     {
       throw ::std::invalid_argument(
         ::cccl_async::formatted(
@@ -92,12 +92,17 @@ public:
 private:
   friend ::cccl_async::resource_interface<planner>;
 
+  struct stand_in
+  {
+    void* base;
+    ::std::size_t bytes;
+    void* lent_as;
+  };
+
   void check(cudaError_t status) const
   {
-    stream_transfer::throw_on_failure(
-      status,
-      ::cccl_async::formatted("plan_workspace cannot plan %s", algorithm_ != nullptr ? algorithm_ : "these calls")
-        .data());
+    stream_transfer::throw_on_failure(status,
+                                      ::cccl_async::formatted("plan_workspace cannot plan %s", algorithm_).data());
   }
 
   [[nodiscard]] cudaError_t end() noexcept
@@ -126,31 +131,39 @@ private:
       return nullptr;
     }
     layout_.prepare();
-    auto placed    = layout_.place(asked);
-    placed.address = ::cccl_async::aligned_up(stand_in(placed.bytes), asked.alignment);
+    auto placed     = layout_.place(asked);
+    stand_in& block = idle_stand_in(placed.bytes);
+    placed.address = block.lent_as = ::cccl_async::aligned_up(block.base, asked.alignment);
     layout_.take(placed);
     return placed.address;
   }
 
   // CUDA checks the addresses of a memset even under capture. Without memory pools, only the host has any to spare.
-  [[nodiscard]] void* stand_in(::std::size_t bytes) const
+  [[nodiscard]] stand_in& idle_stand_in(::std::size_t bytes) const
   {
-    void* address = nullptr;
-    if (has_nodes_)
+    for (stand_in& block : stand_ins_)
     {
-      check(::cccl_async::runtime::add_allocation(address, bytes, stream_));
-      return address;
+      if (block.lent_as == nullptr && block.bytes >= bytes)
+      {
+        return block;
+      }
     }
-    pinned_.reserve(pinned_.size() + 1);
-    check(::cccl_async::runtime::allocate_pinned(address, bytes));
-    return pinned_.emplace_back(address);
+    stand_ins_.reserve(stand_ins_.size() + 1);
+    void* base = nullptr;
+    check(has_nodes_ ? ::cccl_async::runtime::add_allocation(base, bytes, stream_)
+                     : ::cccl_async::runtime::allocate_pinned(base, bytes));
+    return stand_ins_.emplace_back(stand_in{base, bytes, nullptr});
   }
 
   void give_back(void* address, const ::cccl_async::stream_state* /*stream*/) const noexcept
   {
-    if (layout_.at(address) != nullptr)
+    for (stand_in& block : stand_ins_)
     {
-      layout_.release(address);
+      if (block.lent_as == address)
+      {
+        block.lent_as = nullptr;
+        layout_.release(address);
+      }
     }
   }
 
@@ -159,13 +172,19 @@ private:
   bool has_nodes_      = false;
   cudaStream_t stream_ = nullptr;
   mutable ::cccl_async::workspace_layout layout_;
-  mutable ::std::vector<void*> pinned_;
+  mutable ::std::vector<stand_in> stand_ins_;
 };
 
 using planned_policy = thrust::detail::execute_with_allocator<planner&, execute_on_stream_nosync_base>;
 
 // The base finds the rest by their arguments. They stand in for what would wait, or would show CUDA the caller's
 // pointers, which may be null.
+
+// Whatever `on` has been given: on another stream the calls would run.
+_CCCL_HOST_DEVICE inline cudaStream_t get_stream([[maybe_unused]] const planned_policy& policy)
+{
+  NV_IF_TARGET(NV_IS_HOST, (return const_cast<planned_policy&>(policy).get_allocator().stream();), (return nullptr;))
+}
 
 _CCCL_HOST_DEVICE inline cudaError_t synchronize_stream(planned_policy& /*policy*/)
 {

@@ -16,6 +16,7 @@
 #include <thrust/system/cuda/stream_allocator.h>
 #include <thrust/uninitialized_copy.h>
 
+#include <functional>
 #include <new>
 #include <stdexcept>
 
@@ -206,6 +207,17 @@ public:
         return host_vector<T>(first, last);
       }
     }
+  }
+
+  // Whether a staged range is known to be part of this buffer, as a span of it is.
+  template <class Range>
+  [[nodiscard]] bool holds([[maybe_unused]] const Range& range) const noexcept
+  {
+    if constexpr (::std::is_same_v<Range, byte_range<T>>)
+    {
+      return ::std::less_equal<const T*>{}(data(), range.first) && ::std::less<const T*>{}(range.first, data() + size_);
+    }
+    return false;
   }
 
   template <class Iterator>

@@ -28,8 +28,8 @@ template <class T>
   X(add_to, +=)                                                                                                        \
   X(subtract_from, -=)                                                                                                 \
   X(multiply_by, *=)                                                                                                   \
-  X(divide_by, /=) X(reduce_modulo, %=) X(shift_left, <<=) X(shift_right, >>=) X(and_with, &=) X(or_with, |=)          \
-    X(xor_with, ^=)
+  X(divide_by, /=)                                                                                                     \
+  X(reduce_modulo, %=) X(shift_left, <<=) X(shift_right, >>=) X(and_with, &=) X(or_with, |=) X(xor_with, ^=)
 
 namespace element_update
 {
@@ -39,7 +39,7 @@ namespace element_update
   template <class T>                                                                                                   \
   struct name                                                                                                          \
   {                                                                                                                    \
-    _CCCL_HOST_DEVICE void operator()(T& element) const                                                                \
+    _CCCL_DEVICE void operator()(T& element) const                                                                     \
     {                                                                                                                  \
       element assignment operand;                                                                                      \
     }                                                                                                                  \
@@ -53,7 +53,7 @@ template <bool Up>
 struct step
 {
   template <class T>
-  _CCCL_HOST_DEVICE void operator()(T& element) const
+  _CCCL_DEVICE void operator()(T& element) const
   {
     if constexpr (Up)
     {
@@ -166,9 +166,9 @@ public:
     left.swap(right);
   }
 
-  template <class Char, class Traits>
-  friend ::std::basic_ostream<Char, Traits>& operator<<(::std::basic_ostream<Char, Traits>& out,
-                                                        const stream_element& element)
+  template <class Char, class Traits, class Value = T>
+  friend auto operator<<(::std::basic_ostream<Char, Traits>& out, const stream_element& element)
+    -> decltype(out << ::std::declval<const Value&>())
   {
     return out << cuda_cub::read_element(element.address_, element.stream_);
   }

@@ -7,6 +7,7 @@
 #include <thrust/detail/config.h>
 #include <thrust/detail/temporary_array.h>
 #include <thrust/system/cuda/detail/deferred/range.h>
+#include <thrust/system/cuda/detail/is_planned.h>
 #include <thrust/system/cuda/detail/one_launch/call.h>
 #include <thrust/system/cuda/error.h>
 #include <thrust/system/system_error.h>
@@ -132,13 +133,13 @@ public:
     }
   }
 
-  // The same for an initial value that may be an output's element, or its size.
+  // The same for an initial value that may be an output's element, or its size. A plan's addresses cannot tell.
   template <class Operand, class Out>
   [[nodiscard]] Operand steady(Operand operand, [[maybe_unused]] Out& out, [[maybe_unused]] int bound)
   {
     if constexpr (!::std::is_same_v<Operand, typename kernels::value_type_in<Operand>::type>)
     {
-      if (operand.at == detail::size_of(out).stored.at
+      if (is_planned<Derived> || operand.at == detail::size_of(out).stored.at
           || one_launch::may_overlap(operand.at, 1, detail::raw_first(out), bound))
       {
         operand.at = static_cast<decltype(operand.at)>(copy_of(operand.at, sizeof(*operand.at)));
