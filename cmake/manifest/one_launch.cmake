@@ -78,7 +78,10 @@ attempt(stable_partition "policy, first, last, stencil, predicate" stable_partit
 
 # After the base has asked CUB for its storage, which tells whether one block would do the sort.
 one_launch_seam(sort sort)
-set(call "attempt<cuda_cub::one_launch::sort>(policy, keys, items, count, SORT_ITEMS{}, CompareOp{})")
+cccl_async_code(code ${file} IN radix_sort)
+string(REGEX MATCH "SORT_ITEMS|SortItems" has_items "${code}")
+set(call "attempt<cuda_cub::one_launch::sort>(policy, keys, items, count, ${has_items}{}, CompareOp{})")
+cccl_async_expect(${file} "items_count = ${has_items}::value" IN radix_sort)
 cccl_async_expect(${file} "Key* keys, Item* items, Size count, CompareOp)" IN radix_sort)
 cccl_async_insert(${file} IN radix_sort ABOVE "size_t keys_temp_storage"
   TEXT "if (temp_storage_bytes > 1 && cuda_cub::one_launch::${call} >= 0) { return; }")

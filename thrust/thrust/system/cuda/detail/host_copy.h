@@ -60,58 +60,19 @@ public:
 
   // It deduces its return type, so that naming it instantiates its kernels in the pass for the device too.
   template <class In, class Out>
-  auto copy(In first, In last, Out result)
+  auto copy(In first, ::std::ptrdiff_t count, Out result)
   {
-    const auto count = static_cast<::std::ptrdiff_t>(::cuda::std::distance(first, last));
-    if constexpr (can_cross<In>())
+    if constexpr (is_sequential<In> || is_sequential<Out>)
     {
-      if (count > 0 && must_wait_for(host_copy::address_of(first)))
+      return through_base<is_sequential<In>>(first, count, result);
+    }
+    else
+    {
+      if (count > 0)
       {
-        upload(first, count, result);
-        return count;
+        from_anywhere(first, count, result);
       }
-    }
-    if (count > 0)
-    {
-      from_device(host_copy::for_kernel(first), host_copy::for_kernel(last), result);
-    }
-    return count;
-  }
-
-  // The base copies between systems in the order of the device's policy, and waits.
-  template <bool IsUpload, class In, class Out>
-  Out through_base(In first, In last, Out result)
-  {
-    if constexpr (IsUpload)
-    {
-      static_assert(
-        ::std::is_convertible_v<typename thrust::iterator_traversal<In>::type, thrust::forward_traversal_tag>,
-        "thrust::copy reads a range on the host twice, so it needs forward iterators.");
-      require_device(result, first != last);
-    }
-    else
-    {
-      require_device(first, first != last);
-      note_result();
-    }
-    permit_wait();
-    const ::cccl_async::relaxed_capture_scope relaxed;
-    [[maybe_unused]] thrust::host_system_tag host;
-    if constexpr (is_planned<Policy>)
-    {
-      policy_.get_allocator().use(static_cast<::std::size_t>(::std::distance(first, last)) * sizeof(value_of<In>));
-      return result;
-    }
-    else if constexpr (IsUpload)
-    {
-      const cross_system<thrust::host_system_tag, Policy> systems{host, policy_};
-      const auto start = host_copy::for_kernel(result);
-      return result + (cuda_cub::copy(systems, first, last, start) - start);
-    }
-    else
-    {
-      const cross_system<Policy, thrust::host_system_tag> systems{policy_, host};
-      return cuda_cub::copy(systems, host_copy::for_kernel(first), host_copy::for_kernel(last), result);
+      return static_cast<Out>(result + count);
     }
   }
 
@@ -120,11 +81,66 @@ private:
   using staging = thrust::detail::temporary_array<T, Policy>;
 
   template <class In, class Out>
+  void from_anywhere(In first, ::std::ptrdiff_t count, Out result)
+  {
+    if constexpr (can_cross<In>())
+    {
+      if (must_wait_for(host_copy::address_of(first)))
+      {
+        upload(first, count, result);
+        return;
+      }
+    }
+    from_device(host_copy::for_kernel(first), count, result);
+  }
+
+  // The base copies between systems in the order of the device's policy, and waits.
+  template <bool IsUpload, class In, class Out>
+  Out through_base(In first, ::std::ptrdiff_t count, Out result)
+  {
+    if (count <= 0)
+    {
+      return result;
+    }
+    if constexpr (IsUpload)
+    {
+      static_assert(
+        ::std::is_convertible_v<typename thrust::iterator_traversal<In>::type, thrust::forward_traversal_tag>,
+        "thrust::copy reads a range on the host twice, so it needs forward iterators.");
+      require_device(result);
+    }
+    else
+    {
+      require_device(first);
+      note_result();
+    }
+    permit_wait();
+    const ::cccl_async::relaxed_capture_scope relaxed;
+    [[maybe_unused]] thrust::host_system_tag host;
+    if constexpr (is_planned<Policy>)
+    {
+      policy_.get_allocator().use(static_cast<::std::size_t>(count) * sizeof(value_of<In>));
+      return result;
+    }
+    else if constexpr (IsUpload)
+    {
+      cuda_cub::copy_n(cross_system<thrust::host_system_tag, Policy>{host, policy_}, first, count,
+                       host_copy::for_kernel(result));
+      return result + count;
+    }
+    else
+    {
+      return cuda_cub::copy_n(cross_system<Policy, thrust::host_system_tag>{policy_, host},
+                              host_copy::for_kernel(first), count, result);
+    }
+  }
+
+  template <class In, class Out>
   void upload(In first, ::std::ptrdiff_t count, Out result)
   {
     if constexpr (!is_bytes<In>)
     {
-      through_base<true>(first, first + count, result);
+      through_base<true>(first, count, result);
     }
     else if constexpr (is_one_transfer<In, Out>())
     {
@@ -136,35 +152,34 @@ private:
       staging<value_of<In>> staged(0, policy_, static_cast<::std::size_t>(count));
       transfer<value_of<In>>(staged.data().get(), host_copy::address_of(first), count);
       const decltype(host_copy::for_kernel(first)) there = staged.data().get(); // So no new kernel is compiled.
-      from_device(there, there + count, result);
+      from_device(there, count, result);
     }
   }
 
   template <class In, class Out>
-  void from_device(In first, In last, Out result)
+  void from_device(In first, ::std::ptrdiff_t count, Out result)
   {
     if constexpr (can_cross<Out>())
     {
       if (must_wait_for(host_copy::address_of(result)))
       {
-        download(first, last, result);
+        download(first, count, result);
         return;
       }
     }
-    on_device(first, last, host_copy::for_kernel(result));
+    on_device(first, count, host_copy::for_kernel(result));
   }
 
   template <class In, class Out>
-  void download(In first, In last, Out result)
+  void download(In first, ::std::ptrdiff_t count, Out result)
   {
-    const auto count = static_cast<::std::ptrdiff_t>(::cuda::std::distance(first, last));
     if constexpr (is_of_host_vector<Out>())
     {
       note_result();
     }
     if constexpr (!is_bytes<Out>)
     {
-      through_base<false>(first, last, result);
+      through_base<false>(first, count, result);
     }
     else if constexpr (is_one_transfer<In, Out>())
     {
@@ -174,24 +189,24 @@ private:
     {
       permit_wait();
       staging<value_of<Out>> staged(0, policy_, static_cast<::std::size_t>(count));
-      on_device(first, last, staged.data().get());
+      on_device(first, count, staged.data().get());
       transfer<value_of<Out>>(host_copy::address_of(result), staged.data().get(), count);
     }
   }
 
   template <class In, class Out>
-  void on_device(In first, In last, Out result)
+  void on_device(In first, ::std::ptrdiff_t count, Out result)
   {
-    cuda_cub::copy(static_cast<execution_policy<Policy>&>(policy_), first, last, result);
+    cuda_cub::copy_n(static_cast<execution_policy<Policy>&>(policy_), first, count, result);
   }
 
   template <class Iterator>
-  void require_device([[maybe_unused]] Iterator at, [[maybe_unused]] bool is_used) const
+  void require_device([[maybe_unused]] Iterator at) const
   {
     static_assert(!is_sequential<Iterator>, "Under a CUDA policy, one range of thrust::copy must be on the device.");
     if constexpr (is_array<Iterator>() && !is_planned<Policy>)
     {
-      if (is_used && must_wait_for(host_copy::address_of(at)))
+      if (must_wait_for(host_copy::address_of(at)))
       {
         throw ::std::invalid_argument("thrust::copy: under a CUDA policy, one of the ranges must be on the device");
       }
@@ -243,46 +258,40 @@ private:
 };
 
 template <class Policy, class In, class Out>
-using if_stepped = ::std::enable_if_t<serves<Policy> && (is_sequential<In> || is_sequential<Out>), int>;
-
-template <class Policy, class In, class Out>
-using if_arrays = ::std::enable_if_t<
-  serves<Policy> && !is_sequential<In> && !is_sequential<Out> && (can_cross<In>() || can_cross<Out>()), long>;
+using if_served =
+  ::std::enable_if_t<serves<Policy> && (is_sequential<In> || is_sequential<Out> || can_cross<In>() || can_cross<Out>()),
+                     int>;
 
 } // namespace host_copy
 
 // These match the policy better than the base's, which take its base class.
 
 _CCCL_EXEC_CHECK_DISABLE
-template <class Policy, class In, class Out, host_copy::if_arrays<Policy, In, Out> = 0>
-CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy(Policy& policy, In first, In last, Out result)
+template <class Policy, class In, class Size, class Out, host_copy::if_served<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy_n(Policy& policy, In first, Size count, Out result)
 {
-  static_assert(sizeof(::std::declval<host_copy::copier<Policy>&>().copy(first, last, result)) != 0);
-  NV_IF_TARGET(NV_IS_HOST, (return result + host_copy::copier<Policy>{policy}.copy(first, last, result);),
-               (cuda_cub::copy(static_cast<execution_policy<Policy>&>(policy), host_copy::for_kernel(first),
-                               host_copy::for_kernel(last), host_copy::for_kernel(result));
-                return result + ::cuda::std::distance(first, last);))
+  static_assert(sizeof(::std::declval<host_copy::copier<Policy>&>().copy(first, 0, result)) != 0);
+  NV_IF_TARGET(
+    NV_IS_HOST, (return host_copy::copier<Policy>{policy}.copy(first, static_cast<::std::ptrdiff_t>(count), result);),
+    (
+      if constexpr (host_copy::is_for_host_code<In>() || host_copy::is_for_host_code<Out>()) {
+        __trap();
+        return result;
+      } else { return cuda_cub::copy_n(static_cast<execution_policy<Policy>&>(policy), first, count, result); }))
 }
 
 _CCCL_EXEC_CHECK_DISABLE
-template <class Policy, class In, class Size, class Out, host_copy::if_arrays<Policy, In, Out> = 0>
-CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy_n(Policy& policy, In first, Size count, Out result)
+template <class Policy, class In, class Out, host_copy::if_served<Policy, In, Out> = 0>
+CCCL_ASYNC_DETAIL_ABI_TAG _CCCL_HOST_DEVICE Out copy(Policy& policy, In first, In last, Out result)
 {
-  In last = first;
-  ::cuda::std::advance(last, count);
-  return cuda_cub::copy(policy, first, last, result);
-}
-
-template <class Policy, class In, class Out, host_copy::if_stepped<Policy, In, Out> = 0>
-CCCL_ASYNC_DETAIL_ABI_TAG Out copy(Policy& policy, In first, In last, Out result)
-{
-  return host_copy::copier<Policy>{policy}.template through_base<host_copy::is_sequential<In>>(first, last, result);
-}
-
-template <class Policy, class In, class Size, class Out, host_copy::if_stepped<Policy, In, Out> = 0>
-CCCL_ASYNC_DETAIL_ABI_TAG Out copy_n(Policy& policy, In first, Size count, Out result)
-{
-  return cuda_cub::copy(policy, first, ::cuda::std::next(first, count), result);
+  if constexpr (host_copy::is_for_host_code<In>())
+  {
+    return cuda_cub::copy_n(policy, first, ::std::distance(first, last), result);
+  }
+  else
+  {
+    return cuda_cub::copy_n(policy, first, ::cuda::std::distance(first, last), result);
+  }
 }
 
 } // namespace cuda_cub

@@ -12,6 +12,7 @@
 #include <thrust/type_traits/unwrap_contiguous_iterator.h>
 
 #include <cuda/__stream_order/protocol.h>
+#include <cuda/std/__memory/addressof.h>
 
 #include <type_traits>
 #include <vector>
@@ -50,13 +51,22 @@ template <class Iterator>
 inline constexpr bool is_bytes = thrust::detail::is_trivially_relocatable_impl<value_of<Iterator>>::value;
 
 template <class Iterator>
+_CCCL_HOST_DEVICE constexpr bool is_for_host_code()
+{
+  if constexpr (is_array<Iterator>() && !::std::is_pointer_v<Iterator>)
+  {
+    return ::std::is_convertible_v<Iterator, typename ::std::vector<value_of<Iterator>>::const_iterator>;
+  }
+  return is_sequential<Iterator>;
+}
+
+template <class Iterator>
 _CCCL_HOST_DEVICE constexpr bool is_of_host_vector()
 {
   if constexpr (is_array<Iterator>() && !::std::is_pointer_v<Iterator>)
   {
-    using value = value_of<Iterator>;
-    return ::std::is_convertible_v<Iterator, typename ::std::vector<value>::const_iterator>
-           || ::std::is_convertible_v<Iterator, thrust::detail::normal_iterator<const value*>>;
+    return is_for_host_code<Iterator>()
+           || ::std::is_convertible_v<Iterator, thrust::detail::normal_iterator<const value_of<Iterator>*>>;
   }
   return false;
 }
@@ -83,14 +93,13 @@ constexpr bool is_one_transfer()
   return false;
 }
 
-// Kernels cannot use the standard library's iterators.
-_CCCL_EXEC_CHECK_DISABLE
+// Kernels cannot use the standard library's iterators, and neither can Thrust's own unwrapping. Not for an end.
 template <class Iterator>
-[[nodiscard]] _CCCL_HOST_DEVICE auto for_kernel(Iterator at)
+[[nodiscard]] auto for_kernel(Iterator at)
 {
-  if constexpr (is_array<Iterator>())
+  if constexpr (is_array<Iterator>() && !::std::is_pointer_v<Iterator>)
   {
-    return thrust::unwrap_contiguous_iterator(at);
+    return ::cuda::std::addressof(*at);
   }
   else
   {
@@ -101,7 +110,7 @@ template <class Iterator>
 template <class Iterator>
 [[nodiscard]] const void* address_of(Iterator at)
 {
-  return const_cast<const value_of<Iterator>*>(thrust::unwrap_contiguous_iterator(at));
+  return const_cast<const value_of<Iterator>*>(thrust::unwrap_contiguous_iterator(host_copy::for_kernel(at)));
 }
 
 } // namespace cuda_cub::host_copy
