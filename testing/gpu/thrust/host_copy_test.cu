@@ -120,8 +120,10 @@ TEST_F(HostCopy, PageableMemoryIsRefusedUnderCaptureAndHarmsNoOtherCapture)
     expect_harmless_to_any_capture("copy", copy);
     EXPECT_TRUE(!is_refused || refusal_under_capture(stream, copy).find("or use pinned memory") != std::string::npos);
   };
-  const bool is_out_of_reach = !cccl_async::runtime::reaches_pageable_memory();
-  check_copy(is_out_of_reach, [&] { thrust::copy(device.policy(), same.cbegin(), same.cend(), device.begin()); });
+  int reaches = 0;
+  check(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, 0));
+  const bool is_out_of_reach = reaches == 0;
+  check_copy(is_out_of_reach, [&] { thrust::copy(device.policy(), same.data(), same.data() + 3, device.begin()); });
   check_copy(is_out_of_reach, [&] { thrust::copy(device.policy(), device.rbegin(), device.rend(), wider.begin()); });
   check_copy(true, [&] { thrust::copy(device.policy(), list.cbegin(), list.cend(), device.begin()); });
 }

@@ -82,6 +82,10 @@ TEST_F(Plan, OfASearchCoversItsLongestPass)
   const keys data{count};
   check(cudaMemsetAsync(data.begin(), 0, count * sizeof(unsigned), stream));
   cuda::mr::workspace storage{plan_workspace(CCCL_ASYNC_THRUST(thrust::find), no_data, no_data + count, 1U)};
+  if (!CCCL_ASYNC_DETAIL_HAS_DEVICE_FIND) // Whether a run's passes grow depends on how busy the device is.
+  {
+    EXPECT_GT(storage.capacity(), plan_workspace(CCCL_ASYNC_THRUST(thrust::find), no_data, no_data + mib, 1U));
+  }
   for (int turn = 0; turn < 3; ++turn)
   {
     EXPECT_EQ(thrust::find(thrust::cuda::par_nosync(storage).on(stream), data.begin(), data.end(), 1U), data.end());
@@ -110,13 +114,11 @@ TEST_F(Plan, OfSeveralCallsRefusesByNameOneThatWaits)
   EXPECT_GT(planned_for(no_data, 100000), 0);
 }
 
-TEST(WholeDevice, APlanTakesNoDeviceMemory)
+using WholeDevice = GpuTest;
+
+TEST_F(WholeDevice, APlanTakesNoDeviceMemory)
 {
-  if (device_count() == 0)
-  {
-    GTEST_SKIP() << "no GPU";
-  }
-  const std::size_t count = pools_expected() ? gib : 16 * mib; // Without pools it pins as much of the host's.
+  const std::size_t count = gib;
   planned_for(no_data, mib); // Loads the kernels.
   const std::size_t before = free_memory();
   EXPECT_GT(plan_workspace([&](auto policy) {

@@ -550,9 +550,9 @@ bool is_pageable(const void* address) noexcept
   return gpu::instance().describe(address).owner == nullptr;
 }
 
-bool reaches_pageable_memory() noexcept
+bool graphs_reach(const void* address) noexcept
 {
-  return false;
+  return !is_pageable(address);
 }
 
 bool exports_handle(const void* address) noexcept

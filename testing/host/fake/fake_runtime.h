@@ -80,7 +80,7 @@ cudaError_t check_may_allocate() noexcept;
 cudaError_t free_a_token() noexcept;
 std::size_t whole_allocation_at(const void* address, context made_in) noexcept;
 bool is_pageable(const void* address) noexcept;
-bool reaches_pageable_memory() noexcept;
+bool graphs_reach(const void* address) noexcept;
 bool exports_handle(const void* address) noexcept;
 cudaError_t allocate_pinned(void*& address, std::size_t bytes) noexcept;
 cudaError_t allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) noexcept;

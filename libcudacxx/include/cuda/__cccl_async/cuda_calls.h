@@ -495,7 +495,7 @@ inline std::size_t whole_allocation_at(const void* address, context made_in) noe
            : 0;
 }
 
-// Whether the driver knows nothing of the address, which is so for the host's ordinary memory.
+// Whether the driver knows nothing of the address, as with the host's ordinary memory.
 inline bool is_pageable(const void* address) noexcept
 {
   static driver_function<unsigned, const int*, void* const*, const void*> call{"cuPointerGetAttributes"};
@@ -505,14 +505,24 @@ inline bool is_pageable(const void* address) noexcept
   return call(1, &memory_type, &answer, address) == cudaSuccess && kind == 0;
 }
 
-// Whether the current device's kernels can use such memory.
-inline bool reaches_pageable_memory() noexcept
+// Whether a graph may use such an address: it is an allocation node's, which the driver knows only once the graph has
+// been launched, or the current device can reach the host's memory.
+inline bool graphs_reach(const void* address) noexcept
 {
-  int device  = 0;
-  int reaches = 0;
-  return selected_device(device) == cudaSuccess
-         && consumed(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, device)) == cudaSuccess
-         && reaches != 0;
+  int device        = 0;
+  int reaches       = 0;
+  cudaGraph_t trial = nullptr;
+  if (selected_device(device) != cudaSuccess
+      || consumed(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, device)) != cudaSuccess
+      || reaches != 0 || consumed(cudaGraphCreate(&trial, 0)) != cudaSuccess)
+  {
+    return true;
+  }
+  cudaGraphNode_t node     = nullptr;
+  const cudaError_t status = consumed(cudaGraphAddMemcpyNode1D(&node, trial, nullptr, 0, const_cast<void*>(address),
+                                                               address, 1, cudaMemcpyDeviceToDevice));
+  consumed(cudaGraphDestroy(trial));
+  return status == cudaSuccess;
 }
 
 // Whether cudaIpcGetMemHandle would take the address.

@@ -33,12 +33,6 @@ inline cudaError_t end_capture(cudaStream_t stream, cudaGraph_t& graph) noexcept
   return consumed(cudaStreamEndCapture(stream, &graph));
 }
 
-// On a capturing stream. It reserves addresses, which get memory only if the graph is launched.
-inline cudaError_t add_allocation(void*& address, std::size_t bytes, cudaStream_t stream) noexcept
-{
-  return consumed(cudaMallocAsync(&address, bytes, stream));
-}
-
 // Adds a copy of `child` as a first node.
 inline cudaError_t add_child(cudaGraph_t graph, cudaGraph_t child, cudaGraphNode_t& node) noexcept
 {

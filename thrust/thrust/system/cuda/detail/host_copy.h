@@ -83,6 +83,10 @@ private:
   template <class In, class Out>
   void from_anywhere(In first, ::std::ptrdiff_t count, Out result)
   {
+    if constexpr (is_of_host_vector<Out>())
+    {
+      note_result();
+    }
     if constexpr (can_cross<In>())
     {
       if (must_wait_for(host_copy::address_of(first)))
@@ -173,10 +177,6 @@ private:
   template <class In, class Out>
   void download(In first, ::std::ptrdiff_t count, Out result)
   {
-    if constexpr (is_of_host_vector<Out>())
-    {
-      note_result();
-    }
     if constexpr (!is_bytes<Out>)
     {
       through_base<false>(first, count, result);
@@ -213,14 +213,19 @@ private:
     }
   }
 
-  // Pageable memory may be reused or read on return. Where a device can reach it, a graph may still hold the copy. A
-  // plan's addresses mean nothing, so it takes the worst case.
+  // Pageable memory may be reused or read on return. A plan's null pointer may turn out to be such memory.
   [[nodiscard]] bool must_wait_for(const void* address) const noexcept
   {
     namespace runtime = ::cccl_async::runtime;
-    return is_planned<Policy>
-           || (address != nullptr && runtime::is_pageable(address)
-               && !(::cccl_async::is_capturing(stream_) && runtime::reaches_pageable_memory()));
+    if constexpr (is_planned<Policy>)
+    {
+      return address == nullptr || runtime::is_pageable(address);
+    }
+    else
+    {
+      return address != nullptr && runtime::is_pageable(address)
+             && !(::cccl_async::is_capturing(stream_) && runtime::graphs_reach(address));
+    }
   }
 
   void permit_wait() const

@@ -11,13 +11,14 @@
 #include <thrust/system/cuda/detail/stream_transfer.h>
 
 #include <cuda/__cccl_async/graph_calls.h>
-#include <cuda/__stream_pool/stream_pool.h>
+#include <cuda/__stream_pool/resource_interface.h>
 #include <cuda/__workspace/layout.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
-#include <vector>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
@@ -31,11 +32,6 @@ public:
   explicit planner(const char* algorithm)
       : algorithm_(algorithm)
   {
-    int device    = 0;
-    int has_pools = 0;
-    check(::cccl_async::runtime::selected_device(device));
-    check(::cccl_async::runtime::supports_pools(device, has_pools));
-    has_nodes_ = has_pools != 0 && !::cuda::mr::default_stream_pool(device).settings().fallback;
     check(::cccl_async::runtime::create_stream(stream_));
     const cudaError_t status = ::cccl_async::runtime::begin_capture(stream_, cudaStreamCaptureModeRelaxed);
     if (status != cudaSuccess)
@@ -48,10 +44,6 @@ public:
   ~planner()
   {
     static_cast<void>(end());
-    for (const stand_in& block : stand_ins_)
-    {
-      static_cast<void>(has_nodes_ ? cudaSuccess : ::cccl_async::runtime::free_pinned(block.base));
-    }
   }
 
   planner(const planner&)            = delete;
@@ -92,13 +84,6 @@ public:
 private:
   friend ::cccl_async::resource_interface<planner>;
 
-  struct stand_in
-  {
-    void* base;
-    ::std::size_t bytes;
-    void* lent_as;
-  };
-
   void check(cudaError_t status) const
   {
     stream_transfer::throw_on_failure(status,
@@ -131,54 +116,34 @@ private:
       return nullptr;
     }
     layout_.prepare();
-    auto placed     = layout_.place(asked);
-    stand_in& block = idle_stand_in(placed.bytes);
-    placed.address = block.lent_as = ::cccl_async::aligned_up(block.base, asked.alignment);
+    auto placed    = layout_.place(asked);
+    placed.address = ::cccl_async::aligned_up(reinterpret_cast<void*>(made_up_start + placed.offset),
+                                              asked.alignment); // NOLINT(performance-no-int-to-ptr)
     layout_.take(placed);
     return placed.address;
   }
 
-  // CUDA checks the addresses of a memset even under capture. Without memory pools, only the host has any to spare.
-  [[nodiscard]] stand_in& idle_stand_in(::std::size_t bytes) const
-  {
-    for (stand_in& block : stand_ins_)
-    {
-      if (block.lent_as == nullptr && block.bytes >= bytes)
-      {
-        return block;
-      }
-    }
-    stand_ins_.reserve(stand_ins_.size() + 1);
-    void* base = nullptr;
-    check(has_nodes_ ? ::cccl_async::runtime::add_allocation(base, bytes, stream_)
-                     : ::cccl_async::runtime::allocate_pinned(base, bytes));
-    return stand_ins_.emplace_back(stand_in{base, bytes, nullptr});
-  }
-
   void give_back(void* address, const ::cccl_async::stream_state* /*stream*/) const noexcept
   {
-    for (stand_in& block : stand_ins_)
+    if (layout_.at(address) != nullptr)
     {
-      if (block.lent_as == address)
-      {
-        block.lent_as = nullptr;
-        layout_.release(address);
-      }
+      layout_.release(address);
     }
   }
+
+  // A capture checks no address of a kernel or a memset.
+  static constexpr ::std::uintptr_t made_up_start = ::std::uintptr_t{1} << 44U;
 
   ::cccl_async::relaxed_capture_scope relaxed_;
   const char* algorithm_;
-  bool has_nodes_      = false;
   cudaStream_t stream_ = nullptr;
   mutable ::cccl_async::workspace_layout layout_;
-  mutable ::std::vector<stand_in> stand_ins_;
 };
 
 using planned_policy = thrust::detail::execute_with_allocator<planner&, execute_on_stream_nosync_base>;
 
-// The base finds the rest by their arguments. They stand in for what would wait, or would show CUDA the caller's
-// pointers, which may be null.
+// The base finds the rest by their arguments. They stand in for what would wait, or would copy, since a capture
+// checks a copy's addresses.
 
 // Whatever `on` has been given: on another stream the calls would run.
 _CCCL_HOST_DEVICE inline cudaStream_t get_stream([[maybe_unused]] const planned_policy& policy)
