@@ -80,7 +80,7 @@ def report_on_applications(build: dict[str, Any], out: Path) -> None:
         print("The operator is left out, since PyTorch is not installed.")
     else:
         script = Path(__file__).with_name("pytorch") / "operator_benchmark.py"
-        command = [sys.executable, script, *build["ours"], *dict.fromkeys(build["stock"])]
+        command = [sys.executable, str(script), *build["ours"], *dict.fromkeys(build["stock"])]
         lines += subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     write_report(lines, application_results.render, out, "application-results")
 

@@ -37,7 +37,11 @@ def operator_section(rows: list[Row]) -> str:
         for loop in ("step", "queue", "cold")
     ]
     lines = [
-        [row.loop, f"{row.size:,}", *(time_text(row.microseconds[n]) if n in row.microseconds else "" for n in OPERATORS)]
+        [
+            row.loop,
+            f"{row.size:,}",
+            *(time_text(row.microseconds[n]) if n in row.microseconds else "" for n in OPERATORS),
+        ]
         for row in sorted(rows, key=lambda row: (row.loop, row.size))
     ]
     table = markdown_table(["loop", "elements", *OPERATORS], lines)

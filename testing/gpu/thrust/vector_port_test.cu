@@ -41,7 +41,7 @@ std::string ordinary_program()
   const thrust::host_vector<int> host = numbers;
   Vector values                       = host;
   print(Vector(2));
-  print(Vector(2, 0));
+  print(Vector(2, 0)); // NOLINT(modernize-use-nullptr): to device_vector it is a value.
   print(Vector(2, 9));
   print(Vector(2, {}));
   print(Vector(numbers.begin() + 1, numbers.end()));

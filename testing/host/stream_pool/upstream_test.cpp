@@ -197,7 +197,7 @@ TEST_F(Upstream, ThatIsSynchronousGetsOnlyFinishedBlocksAndIsRefusedWhereNothing
 {
   struct synchronous
   {
-    void* allocate(std::size_t bytes, std::size_t /*alignment*/) const
+    [[nodiscard]] void* allocate(std::size_t bytes, std::size_t /*alignment*/) const
     {
       return memory.allocate_sync(bytes);
     }
@@ -233,7 +233,7 @@ TEST_F(Upstream, NullMisalignmentAndCirclesAreRefused)
   int returned = 0;
   pool.set_upstream([&](std::size_t, cudaStream_t) { return answer; }, [&](auto...) { ++returned; });
   EXPECT_THAT(refusal(), HasSubstr("upstream returned null"));
-  answer = cccl_async::aligned_up(&answer, 256) + 8;
+  answer = cccl_async::aligned_up(&returned, 256) + 8;
   EXPECT_THAT(refusal(), HasSubstr("not aligned"));
   EXPECT_EQ(returned, 1);
 

@@ -116,9 +116,9 @@ private:
       return nullptr;
     }
     layout_.prepare();
-    auto placed    = layout_.place(asked);
-    placed.address = ::cccl_async::aligned_up(reinterpret_cast<void*>(made_up_start + placed.offset),
-                                              asked.alignment); // NOLINT(performance-no-int-to-ptr)
+    auto placed       = layout_.place(asked);
+    auto* const start = reinterpret_cast<void*>(made_up_start + placed.offset); // NOLINT(performance-no-int-to-ptr)
+    placed.address    = ::cccl_async::aligned_up(start, asked.alignment);
     layout_.take(placed);
     return placed.address;
   }
