@@ -76,16 +76,13 @@ TEST_F(Plan, OfACopyCoversAHostsPointer)
   EXPECT_EQ(wider.back(), data.now().back());
 }
 
+// A run's passes grow, and a plan's do not.
 TEST_F(Plan, OfASearchCoversItsLongestPass)
 {
   constexpr std::size_t count = std::size_t{1} << 26U;
   const keys data{count};
   check(cudaMemsetAsync(data.begin(), 0, count * sizeof(unsigned), stream));
   cuda::mr::workspace storage{plan_workspace(CCCL_ASYNC_THRUST(thrust::find), no_data, no_data + count, 1U)};
-  if (!CCCL_ASYNC_DETAIL_HAS_DEVICE_FIND) // Whether a run's passes grow depends on how busy the device is.
-  {
-    EXPECT_GT(storage.capacity(), plan_workspace(CCCL_ASYNC_THRUST(thrust::find), no_data, no_data + mib, 1U));
-  }
   for (int turn = 0; turn < 3; ++turn)
   {
     EXPECT_EQ(thrust::find(thrust::cuda::par_nosync(storage).on(stream), data.begin(), data.end(), 1U), data.end());

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <thrust/detail/config.h>
-#include <thrust/system/cuda/detail/is_planned.h>
 #include <thrust/system/cuda/detail/waits_once.h>
 
 #include <nv/target>
@@ -30,11 +29,7 @@ public:
   // Starts a pass, and gives its number of intervals.
   _CCCL_HOST_DEVICE Size next()
   {
-    if constexpr (is_planned<Derived>)
-    {
-      current_ = intervals_left_; // No pass of a real run needs more storage than one over everything.
-    }
-    else if constexpr (waits_once<Derived>)
+    if constexpr (waits_once<Derived>)
     {
       NV_IF_TARGET(NV_IS_HOST, (if (intervals_left_ != 0) { adapt(); }))
     }

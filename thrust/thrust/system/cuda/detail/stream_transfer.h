@@ -31,7 +31,7 @@ inline void throw_on_failure(cudaError_t status, const char* what)
 inline void refuse_capture(cudaStream_t stream)
 {
   cuda_cub::refuse_wait_under_capture(stream, "a copy between a stream_vector and the host must wait",
-                                      "thrust::copy or cudaMemcpyAsync with pinned memory");
+                                      "cudaMemcpyAsync or thrust::copy with pinned memory");
 }
 
 inline void copy_and_wait(void* to, const void* from, ::std::size_t bytes, cudaStream_t stream)
