@@ -129,8 +129,9 @@ __launch_bounds__(scan_threads, least_resident_blocks<Job, Size>) void scan_kern
   scratch.zero_for_next_kernel();
 }
 
-// Up to about where stock's kernels win, which is soonest for the algorithms by key and for wide items.
-template <class Job>
+// Up to about where stock's kernels win, which is soonest for the algorithms by key and for wide items. A job that
+// `Overwrites` its input pays for a fence in each tile.
+template <class Job, bool Overwrites = false>
 [[nodiscard]] bool scan_covers(int count)
 {
   constexpr int for_each_multiprocessor = [] {
@@ -138,7 +139,7 @@ template <class Job>
     {
       return 2;
     }
-    if (Job::has_second_step)
+    if (Job::has_second_step || Overwrites)
     {
       return 4;
     }

@@ -45,7 +45,7 @@ class CCCL_ASYNC_DETAIL_ABI_TAG call
 public:
   // `covers` is the kernel's, and says whether it does a number of items.
   template <class Count>
-  call(execution_policy<Derived>& policy, Count count, bool (&covers)(int))
+  call(execution_policy<Derived>& policy, Count count, bool (*covers)(int))
       : policy_(policy)
       , size_{count > 0 && static_cast<unsigned long long>(count) <= kernels::most_items ? static_cast<int>(count) : 0}
       , stream_(size_.count != 0 && covers(size_.count) ? inspect(policy) : unfit)

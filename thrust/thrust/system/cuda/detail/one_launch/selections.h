@@ -49,11 +49,11 @@ auto run_selection([[maybe_unused]] execution_policy<Derived>& policy, [[maybe_u
   using job = kernels::selection<raw<In>, Test, Sink>;
   if constexpr (can_hold<value_of<In>, typename Test::extra, typename Sink::extra> && can_pass<In, Test, Sink>)
   {
-    call<Derived> one{policy, last - first, kernels::scan_covers<job>};
+    const int count       = static_cast<int>(kernels::lesser<long long>(last - first, kernels::most_items));
+    const bool overwrites = !::std::is_same_v<typename Sink::extra, nothing>
+                            || (count > 0 && (one_launch::may_overlap(first, count, outs, count) || ...));
+    call<Derived> one{policy, last - first, overwrites ? kernels::scan_covers<job, true> : kernels::scan_covers<job>};
     return one.fetch_count(failure, [&](auto* total) {
-      const int count = one.size().count;
-      const bool overwrites =
-        !::std::is_same_v<typename Sink::extra, nothing> || (one_launch::may_overlap(first, count, outs, count) || ...);
       return kernels::scan(one.launcher(), job{one_launch::to_raw(first), test, sink, {total}, overwrites}, one.size());
     });
   }
