@@ -248,6 +248,14 @@ TEST_F(Blocking, APlanOfEachAlgorithmRunsNothingAndIsEnoughWithLittleToSpare)
     {
       SCOPED_TRACE(subject.name);
       data.reset();
+      if (CCCL_VERSION >= 3006000 && subject.name == "minmax_element") // It copies its result past our overloads.
+      {
+        EXPECT_THAT(
+          refusal_of<std::runtime_error>([&] { return subject.call({policy_kind::planned, stream, nullptr, &data}); }),
+          HasSubstr("minmax_element"));
+        cudaGetLastError();
+        continue;
+      }
       const std::vector<int> before = data.read();
       workspace_backend memory{static_cast<std::size_t>(subject.call({policy_kind::planned, stream, nullptr, &data}))};
       EXPECT_TRUE(data.read() == before);

@@ -39,6 +39,13 @@
 #  define CCCL_ASYNC_DETAIL_ARCHITECTURES 0
 #endif
 
+// Clang compiles the device code. Some of our kernels then fault, so Thrust's own calls keep stock's.
+#if defined(__clang__) && defined(__CUDA__) && !defined(__NVCC__)
+#  define CCCL_ASYNC_DETAIL_IS_CLANG_CUDA true
+#else
+#  define CCCL_ASYNC_DETAIL_IS_CLANG_CUDA false
+#endif
+
 // NVTX 3 is there and not switched off. Under nvcc CUB includes it anyway. Other files are spared its compile time, and
 // its clash with NVTX 2.
 #if defined(CCCL_DISABLE_NVTX) || defined(NVTX_DISABLE) || !defined(__NVCC__) || defined(__NVCOMPILER)

@@ -66,7 +66,7 @@ struct one_if
   template <class T>
   _CCCL_DEVICE int operator()(T&& value)
   {
-    return predicate(thrust::raw_reference_cast(value)) ? 1 : 0;
+    return predicate(thrust::raw_reference_cast(static_cast<T&&>(value))) ? 1 : 0;
   }
 };
 

@@ -24,12 +24,13 @@ struct index_if
   {
     // The predicate gets what the base's would: the element itself, or a copy.
 #if CCCL_ASYNC_DETAIL_HAS_DEVICE_FIND
-    auto&& element = *(in + index);
-    auto&& value   = thrust::raw_reference_cast(element);
+    // Unnamed, or a tuple of references would be unwrapped into references to temporaries.
+    const auto is_match = static_cast<bool>(predicate(thrust::raw_reference_cast(*(in + index))));
 #else
-    value_of<In> value = *(in + index);
+    value_of<In> value  = *(in + index);
+    const auto is_match = static_cast<bool>(predicate(value));
 #endif
-    return predicate(value) ? index : kernels::first_found::none;
+    return is_match ? index : kernels::first_found::none;
   }
 };
 
