@@ -14,6 +14,8 @@
 #include <thrust/system/cuda/plan_workspace.h>
 #include <thrust/system/cuda/stream_vector.h>
 
+#include <cuda/stream_pool>
+
 #include <list>
 
 #ifdef REFUSED
