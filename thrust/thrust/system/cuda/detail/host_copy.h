@@ -12,6 +12,7 @@
 #include <cuda/__cccl_async/config.h>
 
 #if CCCL_ASYNC_DETAIL_HAS_HOST_LIBRARY
+#  include <thrust/system/cuda/detail/copy.h>
 #  include <thrust/system/cuda/detail/host_iterators.h>
 #  include <thrust/system/cuda/detail/is_planned.h>
 #  include <thrust/system/cuda/detail/refuse_wait.h>
