@@ -118,5 +118,26 @@ TEST_F(Containers, VectorsGrowInOneKernelAndAreReadInTheNext)
   EXPECT_EQ(after.held_bytes + after.bad_frees, 0U);
 }
 
+using heap_vector = cuda::kernel_vector<unsigned, cuda::mr::heap_ref>;
+
+__device__ std::size_t size_once_grown(heap_vector numbers)
+{
+  numbers.resize(100);
+  return numbers.size();
+}
+
+unsigned count_grown_arguments(cudaStream_t stream, cuda::mr::heap_ref ref)
+{
+  return count_threads(stream, rows, [=] __device__(unsigned row) { return size_once_grown({ref, {row}}) == 100; });
+}
+
+TEST_F(Containers, AVectorThatIsPassedByValueFreesWhatItHoldsInTheEnd)
+{
+  const cuda::mr::heap memory{128 * mib};
+  EXPECT_EQ(count_grown_arguments(stream, memory.ref()), rows);
+  const auto after = memory.statistics(stream);
+  EXPECT_EQ(after.held_bytes + after.bad_frees, 0U);
+}
+
 } // namespace
 } // namespace test

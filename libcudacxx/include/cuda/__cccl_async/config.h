@@ -39,11 +39,12 @@
 #  define CCCL_ASYNC_DETAIL_ARCHITECTURES 0
 #endif
 
-// Clang compiles the device code. Some of our kernels then fault, so Thrust's own calls keep stock's.
-#if defined(__clang__) && defined(__CUDA__) && !defined(__NVCC__)
-#  define CCCL_ASYNC_DETAIL_IS_CLANG_CUDA true
+// For a class that owns something in device code. Clang gives a device function a bitwise copy of an argument, and then
+// destroys the original, which has missed the function's changes. This has the function destroy its own.
+#if defined(__clang__) && defined(__CUDA_ARCH__) && !defined(__NVCC__) && !defined(__CUDACC_RTC__)
+#  define CCCL_ASYNC_DETAIL_OWNING_HANDLE [[clang::trivial_abi]]
 #else
-#  define CCCL_ASYNC_DETAIL_IS_CLANG_CUDA false
+#  define CCCL_ASYNC_DETAIL_OWNING_HANDLE
 #endif
 
 // NVTX 3 is there and not switched off. Under nvcc CUB includes it anyway. Other files are spared its compile time, and

@@ -20,7 +20,7 @@ class member;
 
 // Keeps an object alive for one thread. It is a handle to a slot in global memory, so a move leaves no gap.
 template <class T>
-class root
+class CCCL_ASYNC_DETAIL_OWNING_HANDLE root
 {
   template <class U>
   using if_convertible = ::cuda::std::enable_if_t<::cuda::std::is_convertible_v<U*, T*>>;

@@ -21,7 +21,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // As std::vector, but with no room it stops the kernel, unless the member's name begins with `try_`. Debug builds check
 // indices and positions.
 template <class T, class Ref>
-class kernel_vector
+class CCCL_ASYNC_DETAIL_OWNING_HANDLE kernel_vector
 {
   template <class Iterator>
   using if_iterator = typename ::cuda::std::iterator_traits<Iterator>::iterator_category;
