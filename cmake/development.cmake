@@ -32,8 +32,8 @@ if(NOT MSVC)
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-gnu-zero-variadic-macro-arguments>") # Any use of NV_IF_TARGET sets it off.
 endif()
 
-# Clang takes the host's options as they are, and needs none for lambdas.
-set(to_host_compiler "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>")
+# Goes before an option that device code must not get. Clang needs no option for lambdas.
+set(to_host_compiler "SHELL:$<IF:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,-Xcompiler=,-Xarch_host >")
 set(device_lambdas "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>")
 
 # The unchanged base, for code that runs beside ours.

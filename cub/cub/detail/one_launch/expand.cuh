@@ -188,10 +188,12 @@ using expand_tiling = tiling<scan_threads, 7, scan_usual_tiles>;
 // too, blocks draw tickets, and each helps once the last has been drawn.
 template <class Job, class Size>
 _CCCL_VISIBILITY_HIDDEN __global__
-__launch_bounds__(scan_threads, scan_blocks_per_multiprocessor) void expand_kernel(scratch_halves scratch, Job job,
+__launch_bounds__(scan_threads, scan_blocks_per_multiprocessor) void expand_kernel(scratch_halves scratch, Job given,
                                                                                    Size size, int spare_blocks)
 {
   __shared__ int starts[(expand_tiling::most_rows * scan_threads) + 1]; // NOLINT(modernize-avoid-c-arrays)
+  // A copy, since Clang takes any pointer in a kernel's parameter for a global one, whatever is stored there.
+  Job job         = given;
   const int count = size.get();
   const int rows  = expand_tiling::rows(count) | 1;
   job.starts      = starts;

@@ -102,9 +102,7 @@ template <class Algorithm, class Derived, class... Arguments>
   {
     // `run` deduces its return type, so this instantiates its kernel in the pass for the device too.
     static_assert(sizeof(Algorithm::run(policy, arguments...)) == sizeof(answer));
-    NV_IF_TARGET(NV_IS_HOST, (if (!CCCL_ASYNC_DETAIL_IS_CLANG_CUDA && cuda_cub::is_served<Derived>()) {
-                   return Algorithm::run(policy, arguments...);
-                 }))
+    NV_IF_TARGET(NV_IS_HOST, (if (cuda_cub::is_served<Derived>()) { return Algorithm::run(policy, arguments...); }))
   }
 #endif
   return declined;
