@@ -9,6 +9,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/stream_vector.h>
 
+#include <deque>
 #include <list>
 #include <numeric>
 
@@ -76,6 +77,29 @@ TEST_F(HostCopy, FromAnyHostRangeFollowsTheStreamAndLeavesTheSourceFreeOnReturn)
   EXPECT_THAT(upload(std::list<int>(3), device.begin()), ElementsAre(1, 2, 3));
 }
 
+TEST_F(HostCopy, HostRangesThatAreReversedOrInPiecesNeverReachAKernel)
+{
+  vector device(3, stream);
+  const auto there_and_back = [&](auto first, auto result) {
+    thrust::copy_n(device.policy(), first, 3, device.begin());
+    EXPECT_TRUE(thrust::copy(device.policy(), device.begin(), device.end(), result) == result + 3);
+  };
+  std::vector<int> array{0, 1, 2};
+  thrust::host_vector<int> thrusts(3);
+  std::deque<int> pieces(3);
+  std::vector<bool> bits(3);
+  there_and_back(array.crbegin(), pieces.begin());
+  EXPECT_THAT(pieces, ElementsAre(2, 1, 0));
+  there_and_back(pieces.cbegin(), thrusts.rbegin());
+  EXPECT_THAT(thrusts, ElementsAre(0, 1, 2));
+  there_and_back(thrusts.crbegin(), bits.begin());
+  EXPECT_THAT(bits, ElementsAre(true, true, false));
+  there_and_back(bits.cbegin(), array.rbegin());
+  EXPECT_THAT(array, ElementsAre(0, 1, 1));
+  there_and_back(std::make_move_iterator(array.begin()), pieces.rbegin());
+  EXPECT_THAT(pieces, ElementsAre(1, 1, 0));
+}
+
 TEST_F(HostCopy, ElementsThatAreMoreThanBytesAreAssigned)
 {
   const std::vector<tracked> source{1, 2};
@@ -128,7 +152,7 @@ TEST_F(HostCopy, PageableMemoryIsRefusedUnderCaptureAndHarmsNoOtherCapture)
   check_copy(true, [&] { thrust::copy(device.policy(), list.cbegin(), list.cend(), device.begin()); });
 }
 
-TEST_F(HostCopy, NothingIsNoWorkAndTwoHostRangesAreCopiedOrRefused)
+TEST_F(HostCopy, NothingIsNoWorkAndTwoHostRangesAreCopied)
 {
   const auto policy = thrust::cuda::par_nosync.on(stream);
   const std::vector<int> none;
@@ -140,8 +164,10 @@ TEST_F(HostCopy, NothingIsNoWorkAndTwoHostRangesAreCopiedOrRefused)
   std::vector<int> result(2);
   thrust::copy(policy, source.begin(), source.end(), result.begin());
   EXPECT_EQ(result, source);
-  const std::list<int> list(2);
-  EXPECT_THROW(thrust::copy(policy, list.cbegin(), list.cend(), result.data()), std::invalid_argument);
+  std::list<int> list(2);
+  thrust::copy(policy, source.rbegin(), source.rend(), list.begin());
+  thrust::copy(policy, list.cbegin(), list.cend(), result.data());
+  EXPECT_THAT(result, ElementsAre(2, 1));
 }
 
 using HostCopyCapture = GpuWithPoolsTest;

@@ -8,7 +8,7 @@
 // RUN: grep 'The second function must be like' %t.log
 // RUN: grep 'Give it a lambda that takes' %t.log
 // RUN: grep 'Give it the arguments that follow the policy' %t.log
-// RUN: grep 'one range of thrust::copy must be on the device' %t.log
+// RUN: grep 'so it needs forward iterators' %t.log
 // RUN: grep 'A span does not say where its memory is' %t.log
 
 #include <thrust/system/cuda/plan_workspace.h>
@@ -16,16 +16,16 @@
 
 #include <cuda/stream_pool>
 
-#include <list>
+#include <iterator>
 
 #ifdef REFUSED
-void refuse(std::list<int>& list, cuda::std::span<short> narrow)
+void refuse(std::istream_iterator<int> read, thrust::device_ptr<int> to, cuda::std::span<short> narrow)
 {
   cuda::mr::default_stream_pool(0).set_upstream(5);
   cuda::mr::default_stream_pool(0).set_upstream([](int) {}, [](int) {});
   static_cast<void>(thrust::cuda::plan_workspace([] {}));
   static_cast<void>(thrust::cuda::plan_workspace(CCCL_ASYNC_THRUST(thrust::fill), narrow.data()));
-  thrust::copy(thrust::cuda::par_nosync, list.begin(), list.end(), std::back_inserter(list));
+  thrust::copy_n(thrust::cuda::par_nosync, read, 3, to);
   const thrust::cuda::stream_vector<int> wide = narrow;
 }
 #endif

@@ -23,8 +23,8 @@
 #  include <nv/target>
 
 #  include <iterator>
-#  include <stdexcept>
 #  include <type_traits>
+#  include <utility>
 
 THRUST_NAMESPACE_BEGIN
 namespace cuda_cub
@@ -63,9 +63,9 @@ public:
   template <class In, class Out>
   auto copy(In first, ::std::ptrdiff_t count, Out result)
   {
-    if constexpr (is_sequential<In> || is_sequential<Out>)
+    if constexpr (is_walked<In>() || is_walked<Out>())
     {
-      return through_base<is_sequential<In>>(first, count, result);
+      return by_elements<is_walked<In>()>(first, count, result);
     }
     else
     {
@@ -99,36 +99,54 @@ private:
     from_device(host_copy::for_kernel(first), count, result);
   }
 
-  // The base copies between systems in the order of the device's policy, and waits.
+  // One side is the host's, and cannot cross as bytes. The other may be anywhere.
   template <bool IsUpload, class In, class Out>
-  Out through_base(In first, ::std::ptrdiff_t count, Out result)
+  Out by_elements(In first, ::std::ptrdiff_t count, Out result)
   {
     if (count <= 0)
     {
       return result;
     }
-    if constexpr (IsUpload)
+    if constexpr (!IsUpload)
     {
-      static_assert(
-        ::std::is_convertible_v<typename thrust::iterator_traversal<In>::type, thrust::forward_traversal_tag>,
-        "thrust::copy reads a range on the host twice, so it needs forward iterators.");
-      require_device(result);
-    }
-    else
-    {
-      require_device(first);
       note_result();
     }
     permit_wait();
     const ::cccl_async::relaxed_capture_scope relaxed;
-    [[maybe_unused]] thrust::host_system_tag host;
+    using other = ::std::conditional_t<IsUpload, Out, In>;
     if constexpr (is_planned<Policy>)
     {
       policy_.get_allocator().use(static_cast<::std::size_t>(count) * sizeof(value_of<In>));
       return result;
     }
-    else if constexpr (IsUpload)
+    else if constexpr (is_walked<other>())
     {
+      return on_host(first, count, result);
+    }
+    else
+    {
+      if constexpr (is_array<other>() || is_of_host_vector<other>())
+      {
+        const other start = ::std::get<IsUpload ? 1 : 0>(::std::pair{first, result});
+        if (must_wait_for(host_copy::address_of(start)))
+        {
+          return on_host(first, count, result);
+        }
+      }
+      return through_base<IsUpload>(first, count, result);
+    }
+  }
+
+  // The base copies between systems in the order of the device's policy, and waits.
+  template <bool IsUpload, class In, class Out>
+  Out through_base(In first, ::std::ptrdiff_t count, Out result)
+  {
+    thrust::host_system_tag host;
+    if constexpr (IsUpload)
+    {
+      static_assert(
+        ::std::is_convertible_v<typename thrust::iterator_traversal<In>::type, thrust::forward_traversal_tag>,
+        "thrust::copy reads a range on the host twice, so it needs forward iterators.");
       cuda_cub::copy_n(cross_system<thrust::host_system_tag, Policy>{host, policy_}, first, count,
                        host_copy::for_kernel(result));
       return result + count;
@@ -141,11 +159,22 @@ private:
   }
 
   template <class In, class Out>
+  Out on_host(In first, ::std::ptrdiff_t count, Out result) const
+  {
+    cuda_cub::throw_on_error(::cccl_async::runtime::wait_for_stream(stream_), "cannot wait for the stream");
+    for (; count > 0; --count, ++first, ++result)
+    {
+      *result = *first;
+    }
+    return result;
+  }
+
+  template <class In, class Out>
   void upload(In first, ::std::ptrdiff_t count, Out result)
   {
-    if constexpr (!is_bytes<In>)
+    if constexpr (!is_byte_array<In>())
     {
-      through_base<true>(first, count, result);
+      by_elements<true>(first, count, result);
     }
     else if constexpr (is_one_transfer<In, Out>())
     {
@@ -178,9 +207,9 @@ private:
   template <class In, class Out>
   void download(In first, ::std::ptrdiff_t count, Out result)
   {
-    if constexpr (!is_bytes<Out>)
+    if constexpr (!is_byte_array<Out>())
     {
-      through_base<false>(first, count, result);
+      by_elements<false>(first, count, result);
     }
     else if constexpr (is_one_transfer<In, Out>())
     {
@@ -199,19 +228,6 @@ private:
   void on_device(In first, ::std::ptrdiff_t count, Out result)
   {
     cuda_cub::copy_n(static_cast<execution_policy<Policy>&>(policy_), first, count, result);
-  }
-
-  template <class Iterator>
-  void require_device([[maybe_unused]] Iterator at) const
-  {
-    static_assert(!is_sequential<Iterator>, "Under a CUDA policy, one range of thrust::copy must be on the device.");
-    if constexpr (is_array<Iterator>() && !is_planned<Policy>)
-    {
-      if (must_wait_for(host_copy::address_of(at)))
-      {
-        throw ::std::invalid_argument("thrust::copy: under a CUDA policy, one of the ranges must be on the device");
-      }
-    }
   }
 
   // Pageable memory may be reused or read on return. A plan's null pointer may turn out to be such memory.
@@ -265,7 +281,7 @@ private:
 
 template <class Policy, class In, class Out>
 using if_served =
-  ::std::enable_if_t<serves<Policy> && (is_sequential<In> || is_sequential<Out> || can_cross<In>() || can_cross<Out>()),
+  ::std::enable_if_t<serves<Policy> && (is_walked<In>() || is_walked<Out>() || can_cross<In>() || can_cross<Out>()),
                      int>;
 
 } // namespace host_copy

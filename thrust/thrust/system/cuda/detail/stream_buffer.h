@@ -54,7 +54,7 @@ struct destroy_element
 };
 
 template <class Iterator>
-struct device_range
+struct counted_range
 {
   [[nodiscard]] ::std::size_t size() const noexcept
   {
@@ -65,18 +65,14 @@ struct device_range
   ::std::size_t count;
 };
 
+template <class Iterator>
+struct device_range : counted_range<Iterator>
+{};
+
 // Trivially copyable elements, in any kind of memory.
 template <class T>
-struct byte_range
-{
-  [[nodiscard]] ::std::size_t size() const noexcept
-  {
-    return count;
-  }
-
-  const T* first;
-  ::std::size_t count;
-};
+struct byte_range : counted_range<const T*>
+{};
 
 // All work goes to the allocator's stream. The `append` functions need the room to be there.
 template <class T, class Source>
@@ -192,7 +188,7 @@ public:
   {
     if constexpr (::std::is_convertible_v<typename iterator_system<Iterator>::type, cuda_cub::tag>)
     {
-      return device_range<Iterator>{first, static_cast<::std::size_t>(last - first)};
+      return device_range<Iterator>{{first, static_cast<::std::size_t>(last - first)}};
     }
     else
     {
@@ -200,7 +196,7 @@ public:
       if constexpr (::std::is_trivially_copyable_v<T> && host_copy::is_one_transfer<Iterator, T*>())
       {
         const auto count = static_cast<::std::size_t>(last - first);
-        return byte_range<T>{count != 0 ? static_cast<const T*>(host_copy::address_of(first)) : nullptr, count};
+        return byte_range<T>{{count != 0 ? static_cast<const T*>(host_copy::address_of(first)) : nullptr, count}};
       }
       else
       {
@@ -237,7 +233,7 @@ public:
   {
     if constexpr (::std::is_trivially_copyable_v<T>)
     {
-      append_range(byte_range<T>{elements.data(), elements.size()});
+      append_range(byte_range<T>{{elements.data(), elements.size()}});
     }
     else
     {
