@@ -91,7 +91,7 @@ cccl_async_topic(results)
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/results.cmake")
 
 cccl_async_topic(fork_only)
-include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_races.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_faults.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/scope.cmake") # Before the next, whose shields must land above its lines.
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/captures.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/device_vector.cmake")

@@ -375,7 +375,7 @@ TEST_F(Blocking, WithTheScopeAtAllParWaitsOnceForAResult)
     if (!is_search_for_one_value(subject))
     {
       EXPECT_LE(spy.waits, std::regex_match(subject.name, in_steps) ? 3 : 1);
-      EXPECT_EQ(spy.copies_to_pageable_memory, CCCL_VERSION >= 3006000 && subject.name == "minmax_element" ? 1 : 0);
+      EXPECT_EQ(spy.copies_to_pageable_memory, 0);
     }
   }
 }

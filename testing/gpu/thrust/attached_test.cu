@@ -61,7 +61,8 @@ TEST_F(Attached, OurPoolAndLibcudacxxsReferenceToItReturnWhileTheStreamIsShut)
   EXPECT_TRUE(scans_while_shut(par_nosync(&pool).on(stream)));
   EXPECT_EQ(pool.statistics().driver_allocations, 1);
   EXPECT_TRUE(scans_while_shut(par_nosync(erased_ref{ref}).on(stream)));
-  EXPECT_EQ(pool.statistics().driver_allocations, 2); // Behind the reference, the pool serves stock's kernels.
+  // Behind libcu++'s reference, the pool serves stock's kernels.
+  EXPECT_EQ(pool.statistics().driver_allocations, (std::is_same_v<erased_ref, cuda::mr::stream_pool_ref> ? 1 : 2));
 }
 
 #if CCCL_VERSION >= 3002000

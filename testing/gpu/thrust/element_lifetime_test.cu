@@ -6,6 +6,7 @@
 #include "support/recorder.h"
 
 #include <thrust/detail/temporary_array.h>
+#include <thrust/device_vector.h>
 #include <thrust/system/cuda/stream_vector.h>
 
 namespace test
@@ -72,6 +73,14 @@ TEST_F(ElementLifetime, StreamVectorDestroysEachElementOnce)
     copy.resize(7);
     vector = copy;
   });
+}
+
+TEST_F(ElementLifetime, DeviceVectorConstructsTheElementsThatItFillsOrCopies)
+{
+  const int live_before = read_counter(live_objects);
+  const thrust::device_vector<tracked> filled(100, tracked{5});
+  const thrust::device_vector<tracked> copied(filled.begin(), filled.end());
+  EXPECT_EQ(read_counter(live_objects), live_before + 200);
 }
 
 TEST_F(ElementLifetime, ElementsCrossToAndFromTheHost)

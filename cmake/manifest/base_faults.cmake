@@ -1,4 +1,4 @@
-# The seams that mend races of the base's own, where it lacks the fix. docs/base-faults.md describes them.
+# The seams that mend faults of the base's own, where it lacks the fix. docs/base-faults.md describes them.
 
 set(file cub/agent/agent_merge_sort.cuh)
 set(merge IN consume_tile WITH merge_partitions)
@@ -23,3 +23,13 @@ if(has_top_k AND NOT code MATCHES "__threadfence\\(\\);[ \n]*__syncthreads\\(")
   cccl_async_seam(top_k_race NEEDED "cub::DeviceTopK could select the wrong keys")
   cccl_async_insert(${file} IN invoke_filter_and_histogram finalize_pass BELOW "__threadfence(" TEXT "__syncthreads();")
 endif()
+
+set(only_under_clang "_CCCL_CUDA_COMPILER(CLANG)")
+foreach(algorithm IN ITEMS uninitialized_copy uninitialized_fill)
+  set(file ${backend}/${algorithm}.h)
+  cccl_async_count(assigns ${file} ${only_under_clang} IN "struct functor")
+  if(assigns)
+    cccl_async_seam(${algorithm}_constructs NEEDED "under Clang, elements would be assigned before they are made")
+    cccl_async_insert(${file} IN "struct functor" AFTER ${only_under_clang} TEXT " && 0")
+  endif()
+endforeach()
