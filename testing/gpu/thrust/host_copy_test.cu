@@ -80,7 +80,7 @@ TEST_F(HostCopy, FromAnyHostRangeFollowsTheStreamAndLeavesTheSourceFreeOnReturn)
 TEST_F(HostCopy, HostRangesThatAreReversedOrInPiecesNeverReachAKernel)
 {
   vector device(3, stream);
-  const auto there_and_back = [&](auto first, auto result) {
+  const auto there_and_back = [&](const auto& first, const auto& result) {
     thrust::copy_n(device.policy(), first, 3, device.begin());
     EXPECT_TRUE(thrust::copy(device.policy(), device.begin(), device.end(), result) == result + 3);
   };
