@@ -91,7 +91,6 @@ WRAP(cudaMemcpyAsync, "copies", (void* to, void* from, size_t bytes, int kind, v
 WRAP(cudaMallocAsync, "allocations and frees", (void** address, size_t bytes, void* stream), (address, bytes, stream))
 WRAP(cudaFreeAsync, "allocations and frees", (void* address, void* stream), (address, stream))
 WRAP(cudaStreamSynchronize, "waits", (void* stream), (stream))
-WRAP(cudaEventRecord, "events", (void* event, void* stream), (event, stream))
 WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, "occupancy queries",
      (int* blocks, void* kernel, int threads, size_t shared, unsigned flags), (blocks, kernel, threads, shared, flags))
 WRAP(cudaFuncGetAttributes, "kernel attributes", (void* attributes, void* kernel), (attributes, kernel))

@@ -79,6 +79,15 @@
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 #endif
 
+// For a cache hit, in which the saving of registers for a call would be a twentieth of the time.
+#ifdef _MSC_VER
+#  define CCCL_ASYNC_DETAIL_WARM_PATH __forceinline
+#  define CCCL_ASYNC_DETAIL_PREFETCH(address) static_cast<void>(address)
+#else
+#  define CCCL_ASYNC_DETAIL_WARM_PATH __attribute__((always_inline))
+#  define CCCL_ASYNC_DETAIL_PREFETCH(address) __builtin_prefetch(address)
+#endif
+
 // Keeps a rare path of device code out of every kernel's body.
 #ifdef __CUDA_ARCH__
 #  define CCCL_ASYNC_DETAIL_OUT_OF_LINE __noinline__

@@ -110,15 +110,6 @@ inline cudaError_t selected_device(int& device) noexcept
   return consumed(cudaGetDevice(&device));
 }
 
-// Of that device.
-inline cudaError_t multiprocessors(int& count) noexcept
-{
-  int device               = 0;
-  const cudaError_t status = selected_device(device);
-  return status == cudaSuccess ? consumed(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device))
-                               : status;
-}
-
 // Of the current context's device.
 inline cudaError_t free_memory(std::size_t& bytes) noexcept
 {
@@ -182,6 +173,15 @@ inline cudaError_t current_device(int& device) noexcept
 {
   static driver_function<int*> call{"cuCtxGetDevice"};
   return call(&device);
+}
+
+// Of the selected device. Calls that keep stock's kernels ask this too, so the quicker driver comes first.
+inline cudaError_t multiprocessors(int& count) noexcept
+{
+  static driver_function<int*, cudaDeviceAttr, int> call{"cuDeviceGetAttribute"}; // It has the runtime's numbers.
+  int device               = 0;
+  const cudaError_t status = current_device(device) == cudaSuccess ? cudaSuccess : selected_device(device);
+  return status == cudaSuccess ? call(&count, cudaDevAttrMultiProcessorCount, device) : status;
 }
 
 // Streams and graph capture
@@ -347,9 +347,11 @@ inline cudaError_t create_event(cudaEvent_t& event) noexcept
   return consumed(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
+// Many frees have one, so the driver is asked first, as in `capture_status`.
 inline cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) noexcept
 {
-  return consumed(cudaEventRecord(event, stream));
+  static driver_function<cudaEvent_t, cudaStream_t> call{"cuEventRecord"};
+  return call(event, stream) == cudaSuccess ? cudaSuccess : consumed(cudaEventRecord(event, stream));
 }
 
 inline cudaError_t query_event(cudaEvent_t event) noexcept

@@ -36,7 +36,8 @@ public:
   cache& operator=(const cache&) = delete;
 
   // The warm allocation: the smallest suitable block that the stream has freed, or null. It locks only its own bins.
-  [[nodiscard]] void* take(unsigned long long stream_id, std::size_t bytes, std::size_t alignment) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_WARM_PATH void* take(unsigned long long stream_id, std::size_t bytes,
+                                                       std::size_t alignment) noexcept
   {
     for (unsigned size_class = class_for(bytes); size_class != 0;
          size_class          = suits(size_class + 1, bytes) ? size_class + 1 : 0)
@@ -47,6 +48,7 @@ public:
       {
         own->count_hit();
         reused->in_use.store(true, std::memory_order_relaxed);
+        blocks_.prefetch(reused->key.load(std::memory_order_relaxed)); // For its free, which mostly follows a launch.
         return reused->address();
       }
     }

@@ -63,6 +63,12 @@ public:
     }
   }
 
+  // Shortens a later `find`. The table must have had a record.
+  void prefetch(std::uint64_t key) const noexcept
+  {
+    CCCL_ASYNC_DETAIL_PREFETCH(&buckets_.load(std::memory_order_acquire)->head_of(key));
+  }
+
   // Starts the list of all records, spare ones too, which any thread may walk.
   [[nodiscard]] record* oldest() const noexcept
   {
