@@ -84,7 +84,7 @@ void measure_call(small_call which, std::size_t type, const operands& with, std:
     {"graph", waiting_for_result([&](cudaStream_t stream) { check(cudaGraphLaunch(graph.get(), stream)); })},
     {"empty kernel", waiting_for_result(preallocated_small_calls.empty_kernel)}};
 
-  constexpr std::chrono::milliseconds briefly{25};
+  const std::chrono::milliseconds briefly{with.count <= 400'000 ? 25 : 100};
   const std::size_t rounds = with.count <= 4'000'000 ? 9 : 3;
   const std::string name   = std::string{call_names.at(which)} + ", " + type_names.at(type);
   measure({has_result ? "result" : "step", has_result ? result_loop : step_loop, name, contenders, briefly, rounds},

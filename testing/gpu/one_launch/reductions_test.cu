@@ -9,6 +9,7 @@
 #include <thrust/extrema.h>
 #include <thrust/find.h>
 #include <thrust/inner_product.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/transform_reduce.h>
 
@@ -42,6 +43,48 @@ struct has_lower_byte
   }
 };
 
+struct is_nearer
+{
+  int to;
+
+  __host__ __device__ bool operator()(int one, int other) const
+  {
+    return abs(one - to) < abs(other - to);
+  }
+};
+
+// Notes the highest value that it is asked about. Its shared memory keeps many of the kernel's blocks from starting.
+struct is_wanted_index
+{
+  int wanted;
+  int* highest;
+
+  __device__ bool operator()(int value) const
+  {
+    constexpr int words = 10'000;
+    __shared__ int ballast[words]; // NOLINT(modernize-avoid-c-arrays): device code cannot use std::array.
+    if (value % 4096 == 0)
+    {
+      atomicAdd(&ballast[value % words], 1);
+      atomicMax(highest, value);
+    }
+    return value == wanted;
+  }
+};
+
+struct low_bits_in_place
+{
+  __host__ __device__ unsigned operator()(unsigned& value) const
+  {
+    return value &= 7U;
+  }
+
+  __host__ __device__ unsigned operator()(const unsigned& value) const
+  {
+    return value & 7U;
+  }
+};
+
 constexpr expectation up_to_many_tiles{values::any_bits, 1, 20'000, 9'000'000};
 
 class OneLaunchRounding : public OneLaunch
@@ -61,6 +104,13 @@ TEST_F(OneLaunch, ReductionsOfIntegers)
   expect_as_stock<unsigned>([](auto on, auto r) { return thrust::reduce(on, r.in, r.end, 3U); }, up_to_many_tiles);
   expect_as_stock<signed char>([](auto on, auto r) { return thrust::reduce(on, r.in, r.end, 3LL); });
   expect_as_stock<bytes<3>>([](auto on, auto r) { return thrust::count_if(on, r.in, r.end, is_wanted{}); });
+}
+
+TEST_F(OneLaunch, ATransformThatChangesItsArgumentChangesACopy)
+{
+  expect_as_stock<unsigned>([](auto on, auto r) {
+    return thrust::transform_reduce(on, r.in, r.end, low_bits_in_place{}, 0U, cuda::std::plus<>{});
+  });
 }
 
 TEST_F(OneLaunchRounding, SumsAreStocks)
@@ -96,6 +146,27 @@ TEST_F(OneLaunch, FindGivesTheFirstMatchOrTheEnd)
 {
   expect_as_stock<unsigned>(
     [](auto on, auto r) { return thrust::find_if(on, r.more, r.more + (r.end - r.in), is_rare{}); }, up_to_many_tiles);
+}
+
+TEST_F(OneLaunch, SearchesOfAnySizeAreOneLaunchAndFindStopsEarly)
+{
+  const int count   = under_a_tool() ? 6'000'000 : 2'000'000'000;
+  const auto policy = thrust::cuda::par_nosync.on(stream);
+  const thrust::counting_iterator<int> zero{0};
+  void* address = nullptr;
+  check(cudaMalloc(&address, sizeof(int)));
+  const std::unique_ptr<int, decltype(&cudaFree)> highest{static_cast<int*>(address), &cudaFree};
+  for (const int place : {0, 4095, 4'100'000, count / 2, count - 1})
+  {
+    check(cudaMemsetAsync(highest.get(), 0, sizeof(int), stream));
+    const runtime_spy spy;
+    EXPECT_EQ(*thrust::min_element(policy, zero, zero + count, is_nearer{place}), place);
+    EXPECT_EQ(*thrust::find_if(policy, zero, zero + count, is_wanted_index{place, highest.get()}), place);
+    EXPECT_EQ(spy.launches, 2);
+    int seen = 0;
+    check(cudaMemcpy(&seen, highest.get(), sizeof(int), cudaMemcpyDeviceToHost));
+    EXPECT_LT(seen - place, 200'000'000);
+  }
 }
 
 } // namespace

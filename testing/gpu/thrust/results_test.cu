@@ -267,20 +267,23 @@ constexpr index interval = index{1} << 20U;
 TEST_F(Results, FindGivesTheFirstMatchWhereverItsPassesEnd)
 {
   constexpr index count = (40 * interval) + 5;
+  cuda::mr::workspace storage{mib}; // It keeps stock's kernels.
   for (index edge = 0; edge <= 41 * interval; edge += interval)
   {
     for (const index first : {edge - 1, edge, edge + 1})
     {
-      EXPECT_EQ(*thrust::find_if(par_nosync.on(stream), zero, zero + count, at_least{first}),
-                std::clamp(first, index{0}, count));
+      const index expected = std::clamp(first, index{0}, count);
+      EXPECT_EQ(*thrust::find_if(par_nosync.on(stream), zero, zero + count, at_least{first}), expected);
+      EXPECT_EQ(*thrust::find_if(par_nosync(storage).on(stream), zero, zero + count, at_least{first}), expected);
     }
   }
 }
 
 TEST_F(Results, FindStopsAtAnEarlyMatch)
 {
+  cuda::mr::workspace storage{mib};
   runtime_spy spy;
-  EXPECT_EQ(*thrust::find_if(par_nosync.on(stream), zero, zero + (1000 * interval), at_least{5}), 5);
+  EXPECT_EQ(*thrust::find_if(par_nosync(storage).on(stream), zero, zero + (1000 * interval), at_least{5}), 5);
   EXPECT_EQ(spy.waits, 1);
 }
 

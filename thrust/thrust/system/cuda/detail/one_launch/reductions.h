@@ -28,19 +28,13 @@ template <class Found, class Derived, class Count, class Look, class Choose>
   {
     using indices = thrust::counting_iterator<int>;
     using job     = kernels::reduction<Found, indices, Look, Choose, nothing, kernels::write_to<Found>>;
-    call<Derived> one{policy, count, kernels::reduce_covers<job, kernels::order_shows::nowhere>};
+    call<Derived> one{policy, count, kernels::reduce_covers<job>};
     return one.fetch(found, failure, [&](Found* result) {
       return kernels::reduce(one.launcher(), job{indices{0}, look, choose, {}, {result}}, one.size());
     });
   }
   return false;
 }
-
-template <class Sum, class Op>
-inline constexpr kernels::order_shows order_of =
-  ::std::is_integral_v<Sum> && is_one_of<Op, ::cuda::std::plus<>, ::cuda::std::plus<Sum>>
-    ? kernels::order_shows::nowhere
-    : (is_exact<Sum> ? kernels::order_shows::in_ties : kernels::order_shows::in_rounding);
 
 // These leave their result in `init`.
 struct reduce
@@ -55,7 +49,7 @@ struct reduce
     if constexpr (can_hold<sum, T> && can_pass<In, Transform, Op>)
     {
       using job = kernels::reduction<sum, In, Transform, Op, T, kernels::write_to<T>>;
-      call<Derived> one{policy, count, kernels::reduce_covers<job, order_of<sum, Op>>};
+      call<Derived> one{policy, count, kernels::reduce_covers<job, !is_exact<sum>>};
       const bool is_done = one.fetch(init, "reduce failed to synchronize", [&](T* result) {
         return kernels::reduce(one.launcher(), job{in, transform, op, init, {result}}, one.size());
       });

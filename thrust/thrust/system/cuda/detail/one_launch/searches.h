@@ -84,15 +84,10 @@ struct better_candidate
   template <class T>
   _CCCL_DEVICE candidate<T> operator()(const candidate<T>& one, const candidate<T>& other)
   {
-    if (less(one.value, other.value))
-    {
-      return Greatest ? other : one;
-    }
-    if (less(other.value, one.value))
-    {
-      return Greatest ? one : other;
-    }
-    return one.index < other.index ? one : other;
+    // Without a branch, on which a warp would diverge.
+    const candidate<T> earlier = one.index < other.index ? one : other;
+    const candidate<T> later   = one.index < other.index ? other : one;
+    return (Greatest ? less(earlier.value, later.value) : less(later.value, earlier.value)) ? later : earlier;
   }
 };
 
