@@ -2,12 +2,14 @@
 
 #include "row.h"
 
+#include "baseline_name.h"
 #include "median.h"
 #include "our_state.h"
 #include "tuned_pool.h"
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <iostream>
 #include <numeric>
 #include <optional>
@@ -15,6 +17,29 @@
 
 namespace bench
 {
+namespace
+{
+
+// Round by round, because a host that changes its speed within a row can leave two medians on different sides of that.
+void print_over_baseline(const std::vector<contender>& contenders, const std::vector<std::vector<double>>& samples)
+{
+  const char* separator = "";
+  for (std::size_t ours = 0; ours < contenders.size(); ++ours)
+  {
+    for (std::size_t earlier = 0; earlier < contenders.size(); ++earlier)
+    {
+      if (contenders[earlier].name == baseline_name(contenders[ours].name))
+      {
+        std::vector<double> ratios = samples[ours];
+        std::transform(ratios.begin(), ratios.end(), samples[earlier].begin(), ratios.begin(), std::divides{});
+        std::cout << separator << '"' << contenders[ours].name << "\": " << median(ratios);
+        separator = ", ";
+      }
+    }
+  }
+}
+
+} // namespace
 
 void measure(const row& subject, std::deque<lane>& lanes)
 {
@@ -51,6 +76,8 @@ void measure(const row& subject, std::deque<lane>& lanes)
   {
     std::cout << (index == 0 ? "\"" : ", \"") << subject.contenders[index].name << "\": " << median(samples[index]);
   }
+  std::cout << R"(}, "over_baseline": {)";
+  print_over_baseline(subject.contenders, samples);
   std::cout << "}}\n" << std::flush;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "harness/baseline_name.h"
 #include "release.h"
 
 namespace bench
@@ -11,7 +12,7 @@ std::vector<contender> on_each_release(const std::function<std::vector<contender
 #ifdef BENCH_HAS_BASELINE
   for (contender& each : make(baseline_release))
   {
-    each.name = "baseline" + (each.name.rfind("ours", 0) == 0 ? each.name.substr(4) : ", " + each.name);
+    each.name = baseline_name(each.name);
     contenders.push_back(std::move(each));
   }
 #endif

@@ -19,6 +19,7 @@ class Row:
     driver_allocations: int
     microseconds: dict[str, float]
     baseline: dict[str, float]  # An earlier release's, under the names of our contenders.
+    over_baseline: dict[str, float]  # The median of the rounds' ratios, under the same names.
 
     def ours_over(self, contender: str) -> float:
         return self.microseconds["ours"] / self.microseconds[contender]
@@ -48,7 +49,7 @@ class Change:
 
     @property
     def ratio(self) -> float:
-        return self.row.microseconds[self.contender] / self.row.baseline[self.contender]
+        return self.row.over_baseline[self.contender]
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,11 @@ def read_row(line: dict[str, Any]) -> Row:
     times = line["microseconds"]
     others = {name: time for name, time in times.items() if not name.startswith("baseline")}
     baseline = {name: times[baseline_name(name)] for name in others if baseline_name(name) in times}
-    return Row(line["loop"], line["call"], line["size"], line["rounds"], line["driver_allocations"], others, baseline)
+    # Lines that an earlier release saved have only the medians.
+    ratios = line.get("over_baseline") or {name: others[name] / time for name, time in baseline.items()}
+    return Row(
+        line["loop"], line["call"], line["size"], line["rounds"], line["driver_allocations"], others, baseline, ratios
+    )
 
 
 def read(lines: list[dict[str, Any]]) -> Results:

@@ -97,7 +97,7 @@ def baseline_section(changes: list[Change]) -> str:
     header = ["loop", "call", "keys", "with", "mode", "baseline", "ours", "ours / baseline"]
     return (
         f"\n## Over the baseline\n\nThe worst of {len(changes)} comparisons with an earlier release, in microseconds. "
-        f"The geometric mean of all is {mean:.3f}.\n\n"
+        f"A ratio is the median of the rounds' own. The geometric mean of all is {mean:.3f}.\n\n"
         f"{markdown_table(header, [line(change) for change in changes[:WORST_CHANGES]])}"
     )
 

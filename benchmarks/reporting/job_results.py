@@ -27,7 +27,7 @@ def targets(warm: list[Row], cold: list[Row]) -> list[Target]:
         Target("over stock, cold, geometric mean", geometric_mean(row.ours_over("stock") for row in cold)),
     ]
     if warm[0].baseline:
-        worst = max(row.microseconds["ours, nosync"] / row.baseline["ours, nosync"] for row in warm)
+        worst = max(row.over_baseline["ours, nosync"] for row in warm)
         found.append(Target("with the scope at `nosync`, over the baseline, worst row", worst, 1.02))
     return found
 

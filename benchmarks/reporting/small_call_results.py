@@ -34,7 +34,7 @@ def usual(rows: list[Row]) -> list[Row]:
 
 
 def over_baseline(row: Row) -> float:
-    return row.microseconds["ours"] / row.baseline["ours"]
+    return row.over_baseline["ours"]
 
 
 def targets(results: Results, rows: list[Row]) -> list[Target]:
