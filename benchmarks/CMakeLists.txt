@@ -1,5 +1,8 @@
 set(CCCL_ASYNC_BENCHMARK_BASELINE "" CACHE PATH
   "The include directory of an earlier cccl-async on the same base, for the benchmark to compare with.")
+set(CCCL_ASYNC_BENCHMARK_GALLATIN "" CACHE PATH "A checkout of Gallatin, to compare the heap with.")
+set(CCCL_ASYNC_BENCHMARK_MALLOC_MC "" CACHE PATH "A checkout of mallocMC, to compare the heap with. It needs Boost.")
+set(CCCL_ASYNC_BENCHMARK_OUROBOROS "" CACHE PATH "A checkout of Ouroboros, to compare the heap with.")
 
 include_directories(.)
 
@@ -119,13 +122,51 @@ target_link_libraries(transfer_benchmark PRIVATE benchmark_harness)
 add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
 target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
 
+# Each allocator and setting has a program of its own, so that one which hangs or crashes loses only its own rows.
+function(add_comparison allocator setting)
+  set(program compare_${allocator}_${setting})
+  add_executable(${program} kernels/comparison.cu)
+  target_compile_definitions(${program} PRIVATE
+    "BENCH_ADAPTOR=<kernels/adaptors/${allocator}.cuh>" BENCH_SETTING=${setting})
+  set_property(DIRECTORY APPEND PROPERTY comparisons "$<TARGET_FILE:${program}>")
+endfunction()
+
+# The rest of the arguments are its include directories within the checkout.
+function(add_peer allocator variable)
+  if(NOT ${variable})
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND "${${variable}}/" OUTPUT_VARIABLE includes)
+  foreach(directory IN LISTS includes)
+    if(NOT IS_DIRECTORY "${directory}")
+      message(FATAL_ERROR "${variable} must be a checkout of that allocator, but there is no ${directory}.")
+    endif()
+  endforeach()
+  foreach(setting RANGE 2)
+    add_comparison(${allocator} ${setting})
+    set(program compare_${allocator}_${setting})
+    target_include_directories(${program} SYSTEM PRIVATE ${includes})
+    target_link_libraries(${program} PRIVATE stock_cccl)
+    # Neither our warnings nor our linter apply to their code.
+    set_target_properties(${program} PROPERTIES
+      COMPILE_OPTIONS "-w;--extended-lambda;--expt-relaxed-constexpr" EXPORT_COMPILE_COMMANDS OFF)
+  endforeach()
+endfunction()
+
+add_comparison(heap 0)
+add_peer(gallatin CCCL_ASYNC_BENCHMARK_GALLATIN include)
+add_peer(malloc_mc CCCL_ASYNC_BENCHMARK_MALLOC_MC src/include alpaka/include)
+add_peer(ouroboros CCCL_ASYNC_BENCHMARK_OUROBOROS include)
+
 add_executable(kernel_benchmark kernels/kernel_memory.cu)
 add_executable(collector_benchmark collector/collector.cu)
-foreach(target IN ITEMS kernel_benchmark collector_benchmark)
+foreach(target IN ITEMS kernel_benchmark compare_heap_0 collector_benchmark)
   target_compile_options(${target} PRIVATE --extended-lambda)
   target_link_libraries(${target} PRIVATE CCCL::CCCL Threads::Threads)
 endforeach()
 
+get_directory_property(comparisons comparisons)
+list(JOIN comparisons "\", \"" comparisons)
 list(JOIN CCCL_ASYNC_BASE_INCLUDES "\", \"" stock_includes)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"benchmark\": \"$<TARGET_FILE:benchmark>\",
@@ -135,6 +176,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"deferred_benchmark\": \"$<TARGET_FILE:deferred_benchmark>\",
   \"transfer_benchmark\": \"$<TARGET_FILE:transfer_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
+  \"comparisons\": [\"${comparisons}\"],
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
   \"stock\": [\"${stock_includes}\"],

@@ -20,10 +20,12 @@ from reporting import (
     job_results,
     kernel_results,
     markdown,
+    peer_results,
     small_call_results,
 )
 
 NO_GPU = 77
+COMPARISON_SECONDS = 20
 
 
 def run(program: str, mode: str = "auto", output: TextIO | int = subprocess.PIPE) -> str:
@@ -91,10 +93,23 @@ def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.
     return markdown.describe(machine), [kernel_results.KernelRow(**line) for line in lines]
 
 
+def run_comparison(program: str) -> str:
+    """Another allocator may hang or crash, and keeps the rows that it has printed by then."""
+    try:
+        output = subprocess.run([program], stdout=subprocess.PIPE, timeout=COMPARISON_SECONDS, check=False).stdout
+    except subprocess.TimeoutExpired as expired:
+        print(f"{program} was stopped after {COMPARISON_SECONDS} s.")
+        output = expired.stdout or b""
+    return "".join(f"{line}\n" for line in output.decode().splitlines() if line.startswith("{") and line.endswith("}"))
+
+
 def report_on_kernels(build: dict[str, Any], out: Path) -> None:
-    text = kernel_results.render(*run_in_kernels(build["kernel_benchmark"], out / "kernel-results.json"))
+    machine, rows = run_in_kernels(build["kernel_benchmark"], out / "kernel-results.json")
+    compared = "".join(run_comparison(program) for program in build["comparisons"])
+    (out / "peer-results.jsonl").write_text(compared, encoding="utf-8")
+    text = kernel_results.render(machine, rows, peer_results.read(parse(compared)))
     (out / "kernel-results.md").write_text(text, encoding="utf-8")
-    print(f"{text}\nWrote kernel-results.md and kernel-results.json to {out}")
+    print(f"{text}\nWrote kernel-results.md, kernel-results.json and peer-results.jsonl to {out}")
 
 
 def report_on_collector(build: dict[str, Any], out: Path) -> None:

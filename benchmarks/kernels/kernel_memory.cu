@@ -2,7 +2,7 @@
 
 // The arena and the heap, beside device malloc and preassigned storage. An argument picks one kind of work.
 
-#include "harness/kernel_timing.cuh"
+#include "workloads.cuh"
 
 #include <thrust/execution_policy.h>
 #include <thrust/sort.h>
@@ -14,31 +14,7 @@
 namespace bench
 {
 
-constexpr unsigned few_threads = 131072;
 constexpr std::size_t capacity = std::size_t{2} << 30; // Of every contender.
-
-// From `least` to `most` bytes, with each doubling as likely as another.
-struct sizes
-{
-  const char* name;
-  unsigned least;
-  unsigned most;
-
-  [[nodiscard]] __device__ unsigned operator()(std::uint64_t seed) const
-  {
-    if (least == most)
-    {
-      return least;
-    }
-    const std::uint64_t random = hashed(seed);
-    const unsigned low =
-      least << (static_cast<unsigned>(random) % static_cast<unsigned>(__ffs(static_cast<int>(most / least)) - 1));
-    return low + (static_cast<unsigned>(random >> 32) & (low - 1));
-  }
-};
-
-constexpr sizes small_mix{"16 B to 1 KiB", 16, 1024};
-constexpr sizes wide_mix{"16 B to 64 KiB", 16, 65536};
 
 // Device malloc slows with the square of the number of threads, and would take many minutes for some rows. So threads
 // that come after a deadline do not call it, and its time is then a lower bound.
@@ -94,85 +70,57 @@ struct contenders
   std::shared_ptr<cut_off> limit = zeroed<cut_off>(1);
 
   // Times a launch with a deadline of two seconds for device malloc, and says if that was reached.
-  template <class Body>
-  [[nodiscard]] std::pair<double, bool> time(unsigned threads, Body body) const
+  template <class Queue>
+  [[nodiscard]] std::pair<double, bool> time(Queue queue) const
   {
     set_deadline<<<1, 1>>>(limit.get());
-    const double microseconds = microseconds_of([&] { launch(threads, body); });
+    const double microseconds = microseconds_of(queue);
     cut_off after{};
     require(cudaMemcpy(&after, limit.get(), sizeof(after), cudaMemcpyDeviceToHost));
     return {microseconds, after.was_reached};
   }
 };
 
-// Each thread allocates a block and writes its number there. Another kernel frees them, or else a reset does.
+// A reset frees the arena's blocks.
 template <class Ref>
-figures allocate_then_free(const std::string& name, const contenders& with, Ref ref, unsigned threads, sizes size)
+figures allocate_then_free(const std::string& name, const contenders& with, Ref ref, const workload& work)
 {
-  const auto table  = zeroed<unsigned*>(threads);
-  unsigned** blocks = table.get();
-
-  const auto allocate = [=] __device__(unsigned thread) {
-    blocks[thread] = static_cast<unsigned*>(ref.try_allocate(size(thread)));
-    if (blocks[thread] != nullptr)
-    {
-      *blocks[thread] = thread;
-    }
-  };
-  const auto is_right = [=] __device__(unsigned thread) -> unsigned long long {
-    return blocks[thread] != nullptr && *blocks[thread] == thread ? 1 : 0;
-  };
-  const auto free_own = [=] __device__(unsigned thread) { ref.deallocate(blocks[thread], size(thread)); };
+  const block_table blocks{work};
   return medians_of([&] {
-    const auto [allocating, was_cut] = with.time(threads, allocate);
-    require(was_cut || sum_over(threads, is_right) == threads, "a block is missing or shared");
-    const double freeing = microseconds_of([&] {
-      std::is_same_v<Ref, cuda::mr::arena_ref> ? with.arena.reset(cudaStreamLegacy) : launch(threads, free_own);
-    });
+    const auto [allocating, was_cut] = with.time([&] { blocks.allocate(ref); });
+    require(was_cut || blocks.is_right(), "a block is missing or shared");
+    const double freeing = microseconds_of(
+      [&] { std::is_same_v<Ref, cuda::mr::arena_ref> ? with.arena.reset(cudaStreamLegacy) : blocks.deallocate(ref); });
     return figures{
       {name + ", allocate", allocating}, {name + ", free", freeing}, {name + ", cut off", was_cut ? 1 : 0}};
   });
 }
 
-void one_block_each(const contenders& with, const char* work, unsigned threads, sizes size)
+void one_block_each(const contenders& with, const workload& work)
 {
-  figures row = allocate_then_free("malloc", with, device_malloc{with.limit.get()}, threads, size);
-  row.merge(allocate_then_free("preassigned", with, preassigned{with.storage.get(), size.most}, threads, size));
-  row.merge(allocate_then_free("arena", with, with.arena.ref(), threads, size));
-  row.merge(allocate_then_free("heap", with, with.heap.ref(), threads, size));
-  print_row(work, size.name, threads, row);
+  figures row = allocate_then_free("malloc", with, device_malloc{with.limit.get()}, work);
+  row.merge(allocate_then_free("preassigned", with, preassigned{with.storage.get(), work.size.most}, work));
+  row.merge(allocate_then_free("arena", with, with.arena.ref(), work));
+  row.merge(allocate_then_free("heap", with, with.heap.ref(), work));
+  print_row(work, row);
 }
 
-// Each thread holds a block, and replaces it eight times in one kernel.
 template <class Ref>
-figures replace_blocks(const std::string& name, const contenders& with, Ref ref, sizes size)
+figures replace_blocks(const std::string& name, const contenders& with, Ref ref, const workload& work)
 {
-  const auto replace = [=] __device__(unsigned thread) {
-    void* held = nullptr;
-    for (std::uint64_t round = 0; round < 8; ++round)
-    {
-      auto* const next = static_cast<unsigned*>(ref.try_allocate(size(round << 32 | thread)));
-      if (next != nullptr)
-      {
-        *next = thread;
-      }
-      ref.deallocate(held, 0);
-      held = next;
-    }
-    ref.deallocate(held, 0);
-  };
+  const block_churn blocks{work};
   return medians_of([&] {
-    const auto [microseconds, was_cut] = with.time(few_threads, replace);
+    const auto [microseconds, was_cut] = with.time([&] { blocks.replace(ref); });
+    require(was_cut || blocks.is_right(), "a block was refused");
     return figures{{name, microseconds}, {name + ", cut off", was_cut ? 1 : 0}};
   });
 }
 
-void churn(const contenders& with, sizes size)
+void churn(const contenders& with, const workload& work)
 {
-  figures row = replace_blocks("malloc", with, device_malloc{with.limit.get()}, size);
-  row.merge(replace_blocks("heap", with, with.heap.ref(), size));
-  require(with.heap.statistics().refusals == 0, "the heap has refused a block");
-  print_row("churn", size.name, few_threads, row);
+  figures row = replace_blocks("malloc", with, device_malloc{with.limit.get()}, work);
+  row.merge(replace_blocks("heap", with, with.heap.ref(), work));
+  print_row(work, row);
 }
 
 template <class Policy>
@@ -256,25 +204,16 @@ void run(const std::string& only)
   const auto wants = [&](const char* work) { return only.empty() || only == work; };
   require(cudaDeviceSetLimit(cudaLimitMallocHeapSize, capacity));
   const contenders with;
-  for (const unsigned threads : {few_threads, 10 * few_threads})
+  for (const workload& work : workloads())
   {
-    for (const sizes size : {sizes{"16 B", 16, 16}, sizes{"256 B", 256, 256}, sizes{"1 KiB", 1024, 1024}, small_mix})
+    if (wants(work.kind) && !work.is_churn())
     {
-      if (wants("blocks"))
-      {
-        one_block_each(with, "blocks", threads, size);
-      }
+      one_block_each(with, work);
     }
-  }
-  if (wants("large"))
-  {
-    one_block_each(with, "large", 16384, wide_mix);
-    one_block_each(with, "large", 256, {"4 MiB", 4 << 20, 4 << 20});
-  }
-  if (wants("churn"))
-  {
-    churn(with, {"16 B", 16, 16});
-    churn(with, small_mix);
+    else if (wants(work.kind) && work.threads == few_threads) // With more, device malloc would only be cut off.
+    {
+      churn(with, work);
+    }
   }
   if (wants("sort"))
   {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from . import peer_results
 from .markdown import markdown_table, targets_table, time_text
 from .target import Target
 
@@ -37,13 +38,15 @@ def kernel_targets(rows: list[KernelRow]) -> list[Target]:
     blocks = [row for row in rows if row.work == "blocks"]
     heap = [row.heap_speed_up() for row in blocks]
     arena = [row.arena_speed_up() for row in blocks]
+    over_arena = geometric_mean(row.total("heap") / row.total("arena") for row in blocks)
     usable = [row.figures["heap"] for row in rows if row.work == "usable"]
     sort = next(row for row in rows if row.work == "sort")
     return [
         Target("speed-up of the arena on device `malloc`, geometric mean", geometric_mean(arena), 100, at_least=True),
         Target("speed-up of the heap on device `malloc`, geometric mean", geometric_mean(heap), 100, at_least=True),
         Target("speed-up of the heap on device `malloc`, worst row", min(heap), 20, at_least=True),
-        Target("share of the heap in use when it first says full, worst mix", min(usable), 0.75, at_least=True),
+        Target("allocating and freeing on the heap over the arena, geometric mean of the blocks rows", over_arena, 1.4),
+        Target("share of the heap in use when it first says full, worst mix", min(usable), 0.85, at_least=True),
         Target("speed-up of `stable_sort` with `thrust::seq(arena)`", sort.arena_speed_up(), 20, at_least=True),
     ]
 
@@ -74,10 +77,10 @@ def kernel_table(rows: list[KernelRow]) -> str:
     )
 
 
-def render(machine: str, rows: list[KernelRow]) -> str:
+def render(machine: str, rows: list[KernelRow], runs: list[peer_results.Run]) -> str:
     return (
         f"# Results inside kernels\n\n{machine}. Written by `benchmarks/run`.\n\n"
-        f"## Targets\n\n{targets_table(kernel_targets(rows))}\n"
+        f"## Targets\n\n{targets_table(peer_results.targets(runs) + kernel_targets(rows))}\n"
         f"## Arena and heap\n\nMicroseconds to allocate + to free. `>` marks a launch of `malloc` that was cut off.\n\n"
-        f"{kernel_table(rows)}"
+        f"{kernel_table(rows)}\n{peer_results.section(runs)}"
     )
