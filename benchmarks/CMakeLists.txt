@@ -127,7 +127,7 @@ function(add_comparison allocator setting)
   set(program compare_${allocator}_${setting})
   add_executable(${program} kernels/comparison.cu)
   target_compile_definitions(${program} PRIVATE
-    "BENCH_ADAPTOR=<kernels/adaptors/${allocator}.cuh>" BENCH_SETTING=${setting})
+    BENCH_ADAPTOR="kernels/adaptors/${allocator}.cuh" BENCH_SETTING=${setting})
   set_property(DIRECTORY APPEND PROPERTY comparisons "$<TARGET_FILE:${program}>")
 endfunction()
 
@@ -160,10 +160,20 @@ add_peer(ouroboros CCCL_ASYNC_BENCHMARK_OUROBOROS include)
 
 add_executable(kernel_benchmark kernels/kernel_memory.cu)
 add_executable(collector_benchmark collector/collector.cu)
-foreach(target IN ITEMS kernel_benchmark compare_heap_0 collector_benchmark)
+add_executable(pause_benchmark collector/pauses.cu)
+foreach(target IN ITEMS kernel_benchmark compare_heap_0 collector_benchmark pause_benchmark)
   target_compile_options(${target} PRIVATE --extended-lambda)
   target_link_libraries(${target} PRIVATE CCCL::CCCL Threads::Threads)
 endforeach()
+
+if(CCCL_ASYNC_BENCHMARK_BASELINE)
+  add_executable(baseline_pause_benchmark collector/pauses.cu)
+  target_compile_options(baseline_pause_benchmark PRIVATE --extended-lambda)
+  target_include_directories(baseline_pause_benchmark PRIVATE "${CCCL_ASYNC_BENCHMARK_BASELINE}")
+  target_link_libraries(baseline_pause_benchmark PRIVATE Threads::Threads)
+  set_target_properties(baseline_pause_benchmark PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter takes our tree's.
+  set(baseline_pauses "$<TARGET_FILE:baseline_pause_benchmark>")
+endif()
 
 get_directory_property(comparisons comparisons)
 list(JOIN comparisons "\", \"" comparisons)
@@ -178,6 +188,8 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"comparisons\": [\"${comparisons}\"],
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",
+  \"pause_benchmark\": \"$<TARGET_FILE:pause_benchmark>\",
+  \"baseline_pause_benchmark\": \"${baseline_pauses}\",
   \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
   \"stock\": [\"${stock_includes}\"],
   \"ours\": [\"${CCCL_ASYNC_TREE}/include\"]

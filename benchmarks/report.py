@@ -116,10 +116,14 @@ def report_on_collector(build: dict[str, Any], out: Path) -> None:
     from reporting import plot
 
     machine, rows = run_in_kernels(build["collector_benchmark"], out / "collector-results.json")
-    text = collector_results.render(machine, rows)
+    _, pauses = run_in_kernels(build["pause_benchmark"], out / "pause-results.json")
+    baseline: list[kernel_results.KernelRow] = []
+    if program := build["baseline_pause_benchmark"]:
+        _, baseline = run_in_kernels(program, out / "baseline-pause-results.json")
+    text = collector_results.render(machine, rows, pauses, baseline)
     (out / "collector-results.md").write_text(text, encoding="utf-8")
     plot.draw_programs(machine, rows, out / "collector.png")
-    print(f"{text}\nWrote collector-results.md, collector-results.json and collector.png to {out}")
+    print(f"{text}\nWrote collector-results.md, collector.png and their JSON to {out}")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The collector beside device malloc, the arena and the heap; its pauses; and an interrupt beside a bare ping-pong.
+// The collector beside device malloc, the arena and the heap, and an interrupt beside a bare ping-pong.
 // An argument picks one kind of work.
 
 #include "array_programs.cuh"
@@ -115,29 +115,6 @@ void compare_each(const contenders& with)
   (compare<Programs>(with, "program", 65536, std::size_t{80} << 20), ...);
 }
 
-using list_table = cuda::gc::array<cuda::gc::member<link<collected>>>;
-
-// Of a collection between launches, with lists of `length` nodes.
-void pause_with(int length)
-{
-  constexpr unsigned lists = 65536;
-  const cuda::gc::heap garbage{std::size_t{lists} * 40 * static_cast<unsigned>(length)};
-  const cuda::gc::host_root<list_table> table{garbage};
-  const collected memory{garbage.ref()};
-  launch(1, [=, all = table.get()]
-         __device__(unsigned /*thread*/) { *all = memory.make_vector<cuda::gc::member<link<collected>>>(lists); });
-  launch(lists, [=, all = table.get()] __device__(unsigned thread) {
-    mixer mix{thread};
-    (*all)[thread] = random_list(memory, length, mix);
-  });
-  print_row("pause", std::to_string(length), lists, medians_of([&] {
-              garbage.collect(cudaStreamLegacy);
-              const auto after = garbage.statistics();
-              require(after.live_objects == lists * static_cast<unsigned>(length) + 2, "a live object was freed");
-              return figures{{"collector", std::chrono::duration<double, std::micro>{after.last_pause}.count()}};
-            }));
-}
-
 constexpr unsigned trips = 2000;
 
 // Each side has a cache line of its own.
@@ -210,11 +187,6 @@ void run(const std::string& only, bool with_malloc)
   if (wants("interrupt"))
   {
     round_trip();
-  }
-  if (wants("pause"))
-  {
-    pause_with(16);
-    pause_with(160);
   }
   if (wants("program"))
   {

@@ -97,14 +97,14 @@ double microseconds_of(Queue queue)
 
 using figures = std::map<std::string, double>;
 
-// The medians of 15 samples after a warm-up. They stop after `budget` microseconds, and if the warm-up took that long,
-// as device malloc's can, it is the only sample.
+// The medians of `count` samples after a warm-up. They stop after `budget` microseconds, and if the warm-up took that
+// long, as device malloc's can, it is the only sample.
 template <class Sample>
-figures medians_of(Sample sample, double budget = 500'000)
+figures medians_of(Sample sample, double budget = 500'000, int count = 15)
 {
   std::map<std::string, std::vector<double>> samples;
   double spent = 0;
-  for (int round = 0; round < 16 && spent < budget; ++round)
+  for (int round = 0; round <= count && spent < budget; ++round)
   {
     for (const auto& [name, time] : sample())
     {

@@ -2,6 +2,7 @@
 
 from statistics import geometric_mean
 
+from . import pause_results
 from .kernel_results import KernelRow
 from .markdown import markdown_table, targets_table, time_text
 from .target import Target
@@ -19,13 +20,11 @@ def collector_targets(rows: list[KernelRow]) -> list[Target]:
     programs = [speed_up(row) for row in rows_of(rows, "program")]
     (barriers,) = rows_of(rows, "barriers")
     (trip,) = rows_of(rows, "interrupt")
-    short, long = (row.figures["collector"] for row in rows_of(rows, "pause"))
     return [
         Target("speed-up on device `malloc` and `free`, geometric mean", geometric_mean(programs), 10, at_least=True),
         Target("speed-up on device `malloc` and `free`, worst program", min(programs), 1, at_least=True),
         Target("speed-up with lists between barriers", speed_up(barriers), 25, at_least=True),
         Target("a host function's round trip over a ping-pong", trip.total("interrupt") / trip.total("ping-pong"), 2.5),
-        Target("pause at ten times the live data, over the first", long / short, 12),
     ]
 
 
@@ -43,19 +42,14 @@ def programs_table(rows: list[KernelRow]) -> str:
     return markdown_table(header, [line(row) for row in rows_of(rows, "program", "barriers")])
 
 
-def pauses_table(rows: list[KernelRow]) -> str:
-    lines = [[f"{row.threads * int(row.sizes):,}", time_text(row.total("collector"))] for row in rows_of(rows, "pause")]
-    return markdown_table(["live nodes of 32 bytes", "pause"], lines)
-
-
-def render(machine: str, rows: list[KernelRow]) -> str:
+def render(machine: str, rows: list[KernelRow], pauses: list[KernelRow], baseline: list[KernelRow]) -> str:
     (trip,) = rows_of(rows, "interrupt")
     (idle,) = rows_of(rows, "idle")
     return (
         f"# Results of the collector\n\n{machine}. Written by `benchmarks/run`. Times are in microseconds.\n\n"
-        f"## Targets\n\n{targets_table(collector_targets(rows))}\n"
+        f"## Targets\n\n{targets_table(collector_targets(rows) + pause_results.targets(pauses, baseline))}\n"
         f"## Programs\n\n![Speed-up on device malloc for each program](collector.png)\n\n{programs_table(rows)}\n"
-        f"## Pauses\n\n{pauses_table(rows)}\n"
+        f"{pause_results.section(pauses, baseline)}\n"
         f"## Host functions\n\nA round trip takes {trip.total('interrupt'):.2f}, and a bare ping-pong through pinned "
         f"memory {trip.total('ping-pong'):.2f}. An idle server uses {idle.total('cores'):.1%} of a core.\n"
     )
