@@ -25,7 +25,7 @@ add_library(runtime_spy OBJECT support/runtime_spy.cpp)
 target_link_libraries(runtime_spy PRIVATE CUDA::cudart_static)
 target_link_options(runtime_spy INTERFACE
   LINKER:--wrap=cudaStreamSynchronize${suffix},--wrap=cudaMemcpyAsync${suffix},--wrap=cudaHostAlloc
-  LINKER:--wrap=cudaMemsetAsync${suffix},--wrap=cudaMalloc,--wrap=cudaFree
+  LINKER:--wrap=cudaMemsetAsync${suffix},--wrap=cudaMalloc,--wrap=cudaFree,--wrap=cudaGetDriverEntryPointByVersion${suffix}
   LINKER:--wrap=cudaLaunchKernel${suffix},--wrap=cudaLaunchKernelExC${suffix},--wrap=__cudaLaunchKernel${suffix})
 
 add_library(old_ptx OBJECT races/old_ptx.cu)
@@ -65,6 +65,7 @@ list(FILTER others EXCLUDE REGEX "/(debug|gc)_test.cu$")
 append_tests(as_released allocators.cu ${others})
 append_tests(with_checks checked.cu kernel_memory/debug_test.cu kernel_memory/gc_test.cu)
 add_gpu_tests(gpu_kernel_memory_tests ${as_released} ${with_checks})
+target_link_libraries(gpu_kernel_memory_tests PRIVATE runtime_spy)
 target_compile_options(gpu_kernel_memory_tests PRIVATE ${device_lambdas})
 set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 

@@ -2,8 +2,10 @@
 
 // Built without NDEBUG.
 
+#include "../support/runtime_spy.h"
 #include "kernels.cuh"
 #include "support/object_graph.h"
+#include "support/planned_graph.h"
 
 namespace test
 {
@@ -63,6 +65,72 @@ TEST_F(Gc, WhatSurvivesRandomChangesInDivergentLanesIsWhatTheModelReaches)
   }
 }
 
+void build(cudaStream_t stream, gc::heap_ref heap, gc::member<graph_plan::table>* table, graph_plan plan)
+{
+  make_array(stream, heap, table, plan.nodes);
+  for (int step = 0; step < 3; ++step)
+  {
+    launch(stream, plan.nodes, [=] __device__(unsigned node) {
+      const gc::root<graph_plan::table> all = *table;
+      step == 0 ? plan.make(heap, *all, node) : (step == 1 ? plan.link(*all, node) : plan.let_go(*all, node));
+    });
+  }
+}
+
+void collect_in_one_thread(cudaStream_t stream, gc::heap_ref heap)
+{
+  launch(stream, 1, [=] __device__(unsigned /*thread*/) { heap.collect(); });
+}
+
+// The wide front overflows the queue, and the narrow ones go to the host in several parts.
+TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
+{
+  for (const graph_plan plan : {graph_plan{12000000, 0, 1}, {2000000, 1, 2}, {2000000, 40, 3}, {2000000, 3000, 4}})
+  {
+    const gc::heap memory{mib, 2 * gib};
+    const gc::host_root<graph_plan::table> table{memory};
+    build(stream, memory.ref(), table.get(), plan);
+    const std::size_t expected = plan.reachable();
+    EXPECT_EQ(survivors(stream, memory), expected) << plan.chains;
+    collect_in_one_thread(stream, memory.ref());
+    EXPECT_EQ(memory.statistics().live_objects, expected) << plan.chains;
+  }
+}
+
+TEST_F(Gc, ThreadThatCollectsAloneIsSentHelpersAndDoesWithoutThemIfTheirLaunchFails)
+{
+  const graph_plan plan{100000, 0, 7};
+  const gc::heap memory{32 * mib};
+  const gc::host_root<graph_plan::table> table{memory};
+  build(stream, memory.ref(), table.get(), plan);
+  runtime_spy spy;
+  spy.launch_to_fail = 2;
+  for (const int launches : {2, 4})
+  {
+    collect_in_one_thread(stream, memory.ref());
+    EXPECT_EQ(memory.statistics().live_objects, plan.reachable());
+    EXPECT_EQ(spy.launches, launches);
+  }
+}
+
+bool grows_by_chunks()
+{
+  runtime_spy spy;
+  spy.hides_address_reservation = true;
+  const gc::heap memory{mib, 512 * mib};
+  const gc::host_root<graph_plan::table> table{memory};
+  const graph_plan plan{1000000, 5, 6};
+  const int allocations = spy.allocations;
+  build(nullptr, memory.ref(), table.get(), plan);
+  memory.collect(cudaStreamLegacy);
+  return memory.statistics().live_objects == plan.reachable() && spy.allocations >= allocations + 3;
+}
+
+TEST_F(Gc, GrowsByChunksWhereAddressesCannotBeReserved)
+{
+  expect_in_new_process(grows_by_chunks);
+}
+
 // In each round some threads have exited, some wait at the barrier with a list, and the rest allocate.
 void build_between_barriers(cudaStream_t stream, unsigned threads, gc::heap_ref heap, unsigned* wrong)
 {
@@ -93,7 +161,7 @@ TEST_F(Gc, HugeGridWithBarriersAndExitedThreadsCollectsAndGrowsInsideTheKernel)
   EXPECT_EQ(wrong.read().front(), 0U);
   const auto after = memory.statistics();
   EXPECT_GT(after.freed_bytes, 3 * memory.max_capacity());
-  EXPECT_GT(after.capacity, 2 * mib);
+  EXPECT_GT(after.capacity, 8 * mib);
   EXPECT_EQ(survivors(stream, memory), 0U);
 }
 

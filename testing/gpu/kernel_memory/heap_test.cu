@@ -57,20 +57,50 @@ TEST_F(Heap, DivergentLanesOfAHugeGridGetBlocksOfTheirOwnRoundAfterRound)
 TEST_F(Heap, OneLaunchFillsItToTheLastByteInAnySize)
 {
   const heap memory{64 * mib};
-  for (const std::size_t bytes : {std::size_t{32}, 3 * mib, kib, 64 * kib, 8 * kib})
+  for (const std::size_t bytes : {std::size_t{32}, 3 * mib, 4 * mib, kib, 64 * kib, 8 * kib})
   {
     const auto fitting = static_cast<unsigned>(memory.capacity() / bytes);
     for (const unsigned threads : {fitting, fitting + fitting / 2 + 1000})
     {
       const device_array<block> table{threads};
       fill(stream, table, memory.ref(), {0, bytes});
-      // Large blocks that race for the last of the room may leave gaps.
-      EXPECT_GE(count_served(stream, table), threads == fitting || bytes <= 8 * kib ? fitting : fitting * 7 / 8)
-        << bytes;
+      EXPECT_EQ(count_served(stream, table), fitting) << bytes;
       EXPECT_EQ(free_some(stream, table, memory.ref()), 0U);
     }
   }
   expect_empty(stream, memory);
+}
+
+TEST_F(Heap, OneLaunchFillsALargeOneToTheLastSlotAndRefillsItsGaps)
+{
+  const heap memory{2 * gib};
+  const device_array<block> table{memory.capacity() / (2 * kib)};
+  for (const unsigned every : {2U, 1000U, 1U})
+  {
+    fill(stream, table, memory.ref(), {0, 2 * kib});
+    EXPECT_EQ(count_served(stream, table), table.size());
+    EXPECT_EQ(free_some(stream, table, memory.ref(), every), 0U);
+  }
+  expect_empty(stream, memory);
+}
+
+// Lanes that free neighbouring slots clear their bits together.
+void free_twice_among_neighbours(cudaStream_t stream, heap_ref ref)
+{
+  const device_array<void*> table{4096};
+  launch(stream, table.size(),
+         [=, blocks = table.get()] __device__(unsigned thread) { blocks[thread] = ref.allocate(16); });
+  launch(stream, table.size(), [=, blocks = table.get()] __device__(unsigned thread) {
+    ref.deallocate<false>(blocks[thread % 8 == 3 ? thread + 1 : thread], 16);
+  });
+}
+
+TEST_F(Heap, CountsEachDoubleFreeWithinAWarp)
+{
+  const heap memory{64 * mib};
+  free_twice_among_neighbours(stream, memory.ref());
+  EXPECT_EQ(memory.statistics().bad_frees, 512U);
+  EXPECT_EQ(memory.statistics().live_blocks, 512U);
 }
 
 TEST_F(Heap, ExhaustionWithMixedSizesLeavesItSound)

@@ -4,6 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <string_view>
+
 namespace test
 {
 namespace
@@ -53,6 +55,17 @@ decltype(cudaMalloc) REAL(cudaMalloc);
 decltype(cudaFree) REAL(cudaFree);
 decltype(cudaLaunchKernel) REAL(cudaLaunchKernel);
 decltype(cudaLaunchKernelExC) REAL(cudaLaunchKernelExC);
+
+decltype(cudaGetDriverEntryPointByVersion) REAL(cudaGetDriverEntryPointByVersion);
+
+cudaError_t WRAP(cudaGetDriverEntryPointByVersion)(const char* name, void** address, unsigned version,
+                                                   unsigned long long flags, cudaDriverEntryPointQueryResult* result)
+{
+  const test::runtime_spy* const spy = test::active;
+  return spy != nullptr && spy->hides_address_reservation && std::string_view{name} == "cuMemAddressReserve"
+           ? cudaErrorNotSupported
+           : REAL(cudaGetDriverEntryPointByVersion)(name, address, version, flags, result);
+}
 
 cudaError_t WRAP(cudaLaunchKernel)(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
                                    cudaStream_t stream)

@@ -28,6 +28,7 @@ struct runtime_spy
   std::atomic<int> frees{0}; // cudaFree.
 
   std::atomic<bool> refuses_pinned_memory{false};
+  std::atomic<bool> hides_address_reservation{false}; // The driver's, unless it has been looked up before.
   std::atomic<bool> fails_next_wait{false};
   std::atomic<int> launch_to_fail{0}; // Counted from 1, if it is made with cudaLaunchKernelExC, as ours are.
 };

@@ -63,7 +63,6 @@ struct device
   int mapping_attempts        = 0;
   std::size_t mapping_granule = std::size_t{1} << 21; // 0 if it cannot map to reserved addresses.
   struct context* primary     = nullptr;
-  std::size_t mapped_host_bytes = 0;
   std::list<std::vector<char>> mapped;
   std::list<pool> pools;
 

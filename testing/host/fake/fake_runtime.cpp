@@ -613,7 +613,7 @@ cudaError_t free_pinned(void* address) noexcept
   });
 }
 
-cudaError_t mapping_granule(int device, bool /*on_host*/, std::size_t& bytes) noexcept
+cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept
 {
   const cudaError_t status = call_on_device(device, [&](fake::device& found) { bytes = found.mapping_granule; });
   return status == cudaSuccess && bytes == 0 ? cudaErrorNotSupported : status;
@@ -641,17 +641,17 @@ cudaError_t release_addresses(void* start, std::size_t bytes) noexcept
   });
 }
 
-cudaError_t map_memory(void* start, std::size_t bytes, int device, bool on_host) noexcept
+cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept
 {
   return call_unsafe_in_capture([&](gpu& model) {
     fake::device& owner = *std::next(model.devices.begin(), device);
-    if (!on_host && bytes > owner.total_bytes - owner.used_bytes)
+    if (bytes > owner.total_bytes - owner.used_bytes)
     {
       return cudaErrorMemoryAllocation;
     }
-    std::size_t& tally = on_host ? owner.mapped_host_bytes : owner.used_bytes;
-    tally += bytes;
-    model.fault_unless(model.mappings.try_emplace(start, &tally, bytes).second, "addresses are mapped twice");
+    owner.used_bytes += bytes;
+    model.fault_unless(model.mappings.try_emplace(start, &owner.used_bytes, bytes).second,
+                       "addresses are mapped twice");
     mprotect(start, bytes, PROT_READ | PROT_WRITE);
     std::memset(start, 0xA5, std::min<std::size_t>(bytes, 4096)); // New memory is not zero.
     return cudaSuccess;

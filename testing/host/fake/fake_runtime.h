@@ -88,10 +88,10 @@ cudaError_t register_mapped(void* on_host, void*& on_device, std::size_t bytes) 
 cudaError_t unregister_mapped(void* on_host) noexcept;
 cudaError_t free_pinned(void* address) noexcept;
 
-cudaError_t mapping_granule(int device, bool on_host, std::size_t& bytes) noexcept;
+cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept;
 cudaError_t reserve_addresses(void*& start, std::size_t bytes) noexcept;
 cudaError_t release_addresses(void* start, std::size_t bytes) noexcept;
-cudaError_t map_memory(void* start, std::size_t bytes, int device, bool on_host) noexcept;
+cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept;
 cudaError_t unmap_memory(void* start, std::size_t bytes) noexcept;
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime

@@ -4,6 +4,7 @@
 
 #include "fake_device_test.h"
 #include "support/object_graph.h"
+#include "support/planned_graph.h"
 #include "support/threads.h"
 
 #include <future>
@@ -36,6 +37,23 @@ std::size_t survivors(const gc::heap& memory)
 {
   memory.ref().collect();
   return memory.statistics().live_objects;
+}
+
+cccl_async::gc_detail::state& state_of(const gc::heap& memory)
+{
+  return *cuda::std::bit_cast<cccl_async::gc_detail::state*>(memory.ref());
+}
+
+gc::root<graph_plan::table> build(gc::heap_ref heap, const graph_plan& plan)
+{
+  auto all = heap.make<graph_plan::table>(heap, plan.nodes);
+  for (unsigned step = 0; step < 3 * plan.nodes; ++step)
+  {
+    const unsigned node = step % plan.nodes;
+    step < plan.nodes ? plan.make(heap, *all, node)
+                      : (step < 2 * plan.nodes ? plan.link(*all, node) : plan.let_go(*all, node));
+  }
+  return all;
 }
 
 class Gc : public FakeDeviceTest
@@ -137,12 +155,39 @@ TEST_F(Gc, WhatSurvivesRandomChangesOnSeveralThreadsIsWhatTheModelReaches)
   }
 }
 
+// The wide front overflows the queue, and the narrow ones go to the host.
+TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
+{
+  for (const unsigned chains : {0U, 1U, 7U})
+  {
+    const gc::heap own{8 * mib, 8 * mib, stressed(false)};
+    state_of(own).small_objects.capacity = 1000;
+    state_of(own).large_pieces.capacity  = 8;
+    const graph_plan plan{50000, chains, chains};
+    const auto all = build(own.ref(), plan);
+    on_threads(3, [&](int /*thread*/) { own.ref().collect(); });
+    EXPECT_EQ(own.statistics().live_objects, plan.reachable()) << chains;
+    EXPECT_EQ(survivors(own), plan.reachable()) << chains;
+    EXPECT_TRUE(chains == 0 || state_of(own).requests != 0) << chains;
+  }
+}
+
+TEST_F(Gc, HostRootsOfSeveralPagesAllKeepTheirObjects)
+{
+  const gc::heap own{mib, mib, stressed(false)};
+  std::deque<gc::host_root<int>> kept;
+  for (int index = 0; index < 9000; ++index)
+  {
+    *kept.emplace_back(own).get() = own.ref().make<int>(index);
+  }
+  EXPECT_EQ(survivors(own), 9000U);
+}
+
 TEST_F(Gc, CollectionWaitsForAThreadThatIsInsideTheGate)
 {
   namespace detail = cccl_async::gc_detail;
-  auto& shared     = *cuda::std::bit_cast<detail::state*>(heap);
   std::future<void> collection;
-  detail::inside_gate(shared, [&] {
+  detail::inside_gate(state_of(memory), [&] {
     collection = std::async(std::launch::async, [&] { heap.collect(); });
     EXPECT_EQ(collection.wait_for(std::chrono::milliseconds{200}), std::future_status::timeout);
   });
@@ -272,7 +317,6 @@ protected:
   void TearDown() override
   {
     EXPECT_EQ(device.used_bytes, 0U);
-    EXPECT_EQ(device.mapped_host_bytes, 0U);
     EXPECT_EQ(device.registrations, 0);
     FakeDeviceTest::TearDown();
   }
@@ -395,6 +439,21 @@ TEST_P(GcGrowth, HostThatDoesNotAnswerGivesNullAndIsUsedAgainLater)
   }
   EXPECT_EQ(made, 510U);
   EXPECT_TRUE(is_list_of(list, 10));
+}
+
+TEST_P(GcGrowth, LongChainIsMarkedWithoutAHostThatDoesNotAnswer)
+{
+  auto chosen     = stressed(false);
+  chosen.deadline = std::chrono::milliseconds{400};
+  const gc::heap memory{8 * mib, 32 * mib, chosen};
+  const graph_plan plan{50000, 2, 5};
+  const auto all = build(memory.ref(), plan);
+  const std::scoped_lock stall{gpu.mutex};
+  EXPECT_FALSE((memory.ref().try_make<cuda::std::array<char, 16 * mib>>()));
+  const std::size_t failed = state_of(memory).failed_calls;
+  memory.ref().collect();
+  EXPECT_EQ(state_of(memory).last.live_objects, plan.reachable());
+  EXPECT_GT(state_of(memory).failed_calls, failed);
 }
 
 INSTANTIATE_TEST_SUITE_P(, GcGrowth, ::testing::Bool(),

@@ -9,6 +9,7 @@
 #include <cuda/heap>
 
 #include <array>
+#include <set>
 
 namespace test
 {
@@ -143,19 +144,63 @@ TEST_F(Heap, ThreadsFillItToTheLastSlot)
   EXPECT_EQ(served, 2 * mib / 256);
 }
 
+// Such a heap has four shards, which each leave slots to the others.
+TEST_F(Heap, ThreadsFillALargeOneToTheLastSlotAndRefillItsGaps)
+{
+  const heap memory{512 * mib};
+  std::vector<void*> blocks(memory.capacity() / (8 * kib));
+  for (const std::size_t kept : {std::size_t{3}, std::size_t{1000}, SIZE_MAX})
+  {
+    on_threads(6, [&](int thread) {
+      for (auto index = static_cast<std::size_t>(thread); index < blocks.size(); index += 6)
+      {
+        blocks[index] = blocks[index] != nullptr ? blocks[index] : memory.ref().try_allocate(8 * kib);
+      }
+    });
+    EXPECT_EQ(std::set<void*>(blocks.begin(), blocks.end()).size(), blocks.size());
+    EXPECT_EQ(memory.statistics().live_bytes, memory.capacity());
+    for (std::size_t index = 0; index < blocks.size(); ++index)
+    {
+      memory.ref().deallocate((index + 1) % kept != 0 ? std::exchange(blocks[index], nullptr) : nullptr, 0);
+    }
+  }
+  EXPECT_EQ(memory.statistics().refusals, 0U);
+  expect_empty(memory);
+}
+
+// Each block here begins a turn, and its free ends it.
+TEST_F(Heap, ServesAfterItsTicketsHaveGoneRound)
+{
+  const heap memory{mib};
+  for (unsigned turn = 0; turn < cccl_async::heap_detail::turn_period + 100; ++turn)
+  {
+    memory.ref().deallocate(memory.ref().allocate(kib), kib);
+  }
+  EXPECT_EQ(memory.statistics().held_bytes, 0U);
+  EXPECT_EQ(fill(memory.ref(), kib).size(), 1024U);
+}
+
+TEST_F(Heap, FreeOfASlotThatWasNeverDealtOutIsIgnored)
+{
+  const heap memory{mib};
+  auto* const first = static_cast<char*>(memory.ref().allocate(48));
+  memory.ref().deallocate<false>(first + 48, 48);
+  EXPECT_EQ(memory.statistics().bad_frees, 1U);
+  EXPECT_EQ(memory.statistics().live_blocks, 1U);
+}
+
 TEST_F(Heap, RefusesOnlyAsManyLanesOfAGroupAsItLacksSlots)
 {
   namespace detail = cccl_async::heap_detail;
   const detail::storage without_pages{0, mib};
-  const detail::slab_class slabs{without_pages.state(), 0};
+  const detail::slab_class slabs{without_pages.state(), 0, 0};
   cccl_async::scatter random;
-  detail::slot_search search;
-  slabs.add_spare(3 - 4); // A slab that is being built has three slots left for a group of four.
+  slabs.add_spare(3 - 4); // Three slots are being freed, and a group of four looks for them.
 
-  const detail::grant refused = search.step(without_pages.state(), 0, 4, false, random);
+  const detail::grant refused = slabs.reserve(4, random);
   EXPECT_EQ(refused.slab, detail::none);
   EXPECT_EQ(refused.count, 1U);
-  EXPECT_EQ(search.step(without_pages.state(), 0, 3, false, random).count, 0U);
+  EXPECT_EQ(slabs.reserve(3, random).count, 0U);
   EXPECT_EQ(slabs.spare(), 0);
 }
 

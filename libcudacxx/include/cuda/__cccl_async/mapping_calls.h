@@ -11,8 +11,6 @@
 
 #  include <cuda.h>
 
-#  include <array>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::runtime
 {
 
@@ -22,26 +20,16 @@ inline cudaError_t driver_attribute(int& value, CUdevice_attribute which, int de
   return call(&value, which, device);
 }
 
-// Host memory is that of the node nearest to the device. Before CUDA 12.2 it has no location, which the driver refuses.
-inline CUmemAllocationProp memory_of(int device, bool on_host) noexcept
+inline CUmemAllocationProp memory_of(int device) noexcept
 {
   CUmemAllocationProp properties{};
-  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-  if (!on_host)
-  {
-    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
-  }
-#  if CUDA_VERSION >= 12020
-  else if (int node = 0; driver_attribute(node, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, device) == cudaSuccess)
-  {
-    properties.location = {CU_MEM_LOCATION_TYPE_HOST_NUMA, node < 0 ? 0 : node};
-  }
-#  endif
+  properties.type     = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
   return properties;
 }
 
 // Fails on a device that cannot map.
-inline cudaError_t mapping_granule(int device, bool on_host, std::size_t& bytes) noexcept
+inline cudaError_t mapping_granule(int device, std::size_t& bytes) noexcept
 {
   static driver_function<std::size_t*, const CUmemAllocationProp*, CUmemAllocationGranularity_flags> granularity{
     "cuMemGetAllocationGranularity"};
@@ -52,7 +40,7 @@ inline cudaError_t mapping_granule(int device, bool on_host, std::size_t& bytes)
   {
     return cudaErrorNotSupported;
   }
-  const CUmemAllocationProp properties = memory_of(device, on_host);
+  const CUmemAllocationProp properties = memory_of(device);
   return granularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
 }
 
@@ -79,8 +67,8 @@ inline cudaError_t unmap_memory(void* start, std::size_t bytes) noexcept
   return call(reinterpret_cast<CUdeviceptr>(start), bytes);
 }
 
-// Puts new memory at reserved addresses: the device's, or the host's for both to use. No change on failure.
-inline cudaError_t map_memory(void* start, std::size_t bytes, int device, bool on_host) noexcept
+// Puts new memory at reserved addresses. No change on failure.
+inline cudaError_t map_memory(void* start, std::size_t bytes, int device) noexcept
 {
   using handle = CUmemGenericAllocationHandle;
   static driver_function<handle*, std::size_t, const CUmemAllocationProp*, unsigned long long> create{"cuMemCreate"};
@@ -89,7 +77,7 @@ inline cudaError_t map_memory(void* start, std::size_t bytes, int device, bool o
   static driver_function<CUdeviceptr, std::size_t, const CUmemAccessDesc*, std::size_t> allow{"cuMemSetAccess"};
 
   const auto address                   = reinterpret_cast<CUdeviceptr>(start);
-  const CUmemAllocationProp properties = memory_of(device, on_host);
+  const CUmemAllocationProp properties = memory_of(device);
   handle memory                        = 0;
   cudaError_t status                   = create(&memory, bytes, &properties, 0);
   if (status != cudaSuccess)
@@ -102,10 +90,8 @@ inline cudaError_t map_memory(void* start, std::size_t bytes, int device, bool o
   {
     return status;
   }
-  const std::array<CUmemAccessDesc, 2> users{
-    {{{CU_MEM_LOCATION_TYPE_DEVICE, device}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
-     {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}}};
-  status = allow(address, bytes, users.data(), on_host ? 2 : 1);
+  const CUmemAccessDesc user{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  status = allow(address, bytes, &user, 1);
   if (status != cudaSuccess)
   {
     unmap_memory(start, bytes);

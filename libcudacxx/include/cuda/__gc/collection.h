@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__gc/root_slots.h>
+#include <cuda/__gc/tracing.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
@@ -33,6 +34,7 @@ struct demand
     return {};
   }
   const std::size_t zeroed = wanted.has_pointers ? block.bytes : granular(wanted.bytes);
+  CCCL_ASYNC_DETAIL_ROLLED
   for (std::size_t index = 0; index < zeroed / block_granule; ++index)
   {
     static_cast<granule*>(block.address)[index] = {};
@@ -40,135 +42,92 @@ struct demand
   return {block.address, claim_slot(shared, limit, block.address)};
 }
 
-// One thread leads it. The host changes nothing but the mirror, so if it fails or is late, nothing is freed or lost.
-class collection
+[[nodiscard]] _CCCL_HOST_DEVICE inline std::uint64_t capacity_of(state& shared) noexcept
 {
-public:
-  _CCCL_HOST_DEVICE explicit collection(state& shared) noexcept
-      : shared_(&shared)
-      , head_(shared.heap.head)
-  {}
+  return atomically(shared.heap.head->capacity).load(memory_order_relaxed);
+}
 
-  // The leader is served before the gate opens, so that null means that there really is no room.
-  [[nodiscard]] _CCCL_HOST_DEVICE rooted lead(std::uint64_t epoch, demand wanted) const noexcept
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void stop_mark_and_sweep(state& shared) noexcept
+{
+  shared.began            = nanoseconds_now();
+  shared.may_send_helpers = shared.has_helpers;
+  close_gate(shared);
+  shared.end_page = atomically(shared.heap.head->end_page).load(memory_order_relaxed);
+  run_tasks(shared, task::recall_slots, shared.heap.all_shards()); // They would pass for objects.
+  mark_all_roots(shared);
+  mark_reachable(shared);
+  shared.last = {};
+  run_tasks(shared, task::sweep_region, shared.end_page / pages_per_slab);
+  shared.total_freed_bytes += shared.last.freed_bytes;
+}
+
+// The host only maps memory. A memset of its own could need a kernel.
+[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool grow(state& shared,
+                                                                               std::size_t lacking) noexcept
+{
+  if (capacity_of(shared) == shared.heap.head->max_capacity || !ask_host(shared, errand::grow, lacking))
   {
-    const std::int64_t began = nanoseconds_now();
-    close_gate(*shared_);
-    const bool has_swept = mark_and_sweep();
-
-    rooted own;
-    std::uint64_t hopeless = has_swept ? UINT64_MAX : 0;
-    if (wanted.alignment != 0)
-    {
-      const std::size_t bytes = padded_size(wanted.bytes, wanted.alignment);
-      own                     = allocate_rooted(*shared_, wanted);
-      // Collections would come ever more often in a heap that is over half full.
-      const bool is_tight = own.object == nullptr || shared_->last.freed_bytes < capacity() / 2;
-      if (has_swept && is_tight && grow(own.object == nullptr ? bytes : 0))
-      {
-        own = own.object == nullptr ? allocate_rooted(*shared_, wanted) : own;
-        // That may have been the growth for an earlier, smaller request, whose answer was lost.
-        if (own.object == nullptr && grow(bytes))
-        {
-          own = allocate_rooted(*shared_, wanted);
-        }
-      }
-      else if (shared_->last.freed_bytes < capacity() / 64)
-      {
-        hopeless = 0; // Or each of the waiting threads might go on to lead one for a few bytes.
-      }
-      hopeless = own.object == nullptr && bytes < hopeless ? bytes : hopeless;
-    }
-    atomically(shared_->hopeless_bytes).store(hopeless, memory_order_relaxed);
-    note_pause(nanoseconds_now() - began);
-    atomically(shared_->epoch).store(epoch + 2, memory_order_release);
-    open_gate(*shared_);
-    return own;
+    return false;
   }
-
-private:
-  [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t capacity() const noexcept
+  const heap_detail::growth& grown = *shared.grown;
+  shared.task_slots                = grown.fresh_slots;
+  run_tasks(shared, task::zero_slots, grown.slot_bytes / zeroed_per_task);
+  if (grown.guard_word != heap_detail::none)
   {
-    return atomically(head_->capacity).load(memory_order_relaxed);
+    atomically(shared.heap.taken_pages()[grown.guard_word]).store(~heap_detail::bitmap_word{0}, memory_order_relaxed);
   }
-
-  [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE bool ask_host(host_request request,
-                                                                              host_reply& reply) const noexcept
+  if (grown.extent_index != heap_detail::none)
   {
-    request.epoch = atomically(shared_->epoch).load(memory_order_relaxed);
-    atomically(shared_->is_asking_host).store(1, memory_order_relaxed);
-    const auto answer = shared_->host(request);
-    atomically(shared_->is_asking_host).store(0, memory_order_relaxed);
-    reply = answer.value;
-    shared_->failed_calls += answer ? 0 : 1;
-    atomically(shared_->host_failed).store(answer ? 0 : 1, memory_order_relaxed);
-    return static_cast<bool>(answer);
+    shared.heap.head->extents[grown.extent_index] = grown.added;
   }
+  atomically(shared.heap.head->capacity).store(grown.capacity, memory_order_relaxed);
+  atomically(shared.heap.head->end_page).store(grown.end_page, memory_order_release);
+  return true;
+}
 
-  // The roots are copied first. One that is dropped later still counts, and one that was dropped earlier has had its
-  // pointer stored wherever it went.
-  [[nodiscard]] _CCCL_HOST_DEVICE bool mark_and_sweep() const noexcept
+// The leader is served before the gate opens, so that null means that there really is no room.
+[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline rooted serve_leader(state& shared,
+                                                                                         demand wanted) noexcept
+{
+  const std::size_t bytes = padded_size(wanted.bytes, wanted.alignment);
+  rooted own              = call_apart<allocate_rooted>(shared, wanted);
+  // Collections would come ever more often in a heap that is over half full.
+  const bool is_tight  = own.object == nullptr || shared.last.freed_bytes < capacity_of(shared) / 2;
+  const bool has_grown = is_tight && grow(shared, own.object == nullptr ? bytes : 0);
+  if (has_grown && own.object == nullptr)
   {
-    // A request that timed out may still be writing to the mirror. Once the host has answered another, it is not.
-    host_reply reply;
-    if (atomically(shared_->host_failed).load(memory_order_relaxed) != 0 && !ask_host({}, reply))
+    own = call_apart<allocate_rooted>(shared, wanted);
+    // That may have been the growth for an earlier, smaller request, whose answer was lost.
+    if (own.object == nullptr && grow(shared, bytes))
     {
-      return false;
+      own = call_apart<allocate_rooted>(shared, wanted);
     }
-    const unsigned end_page   = atomically(head_->end_page).load(memory_order_relaxed);
-    const unsigned root_limit = atomically(shared_->root_limit).load(memory_order_relaxed);
-    run_tasks(*shared_, task::copy_roots, root_limit * sizeof(void*) / task_bytes);
-    run_tasks(*shared_, task::copy_region, end_page / pages_per_slab);
-    if (atomically(shared_->has_long_runs).exchange(0, memory_order_relaxed) != 0)
-    {
-      run_tasks(*shared_, task::copy_rest_of_run, end_page / pages_per_slab);
-    }
-    if (!ask_host({0, errand::mark, shared_->copy.index, end_page, root_limit}, reply))
-    {
-      return false;
-    }
-    run_tasks(*shared_, task::sweep_region, end_page / pages_per_slab);
-    shared_->last = reply.counted;
-    shared_->total_freed_bytes += reply.counted.freed_bytes;
-    return true;
   }
+  // Or each of the waiting threads might go on to lead a collection for a few bytes.
+  const bool is_spent = !has_grown && shared.last.freed_bytes < capacity_of(shared) / 64;
+  atomically(shared.hopeless_bytes)
+    .store(is_spent ? 0 : (own.object == nullptr ? bytes : UINT64_MAX), memory_order_relaxed);
+  return own;
+}
 
-  // The host only maps memory. A memset of its own could need a kernel.
-  [[nodiscard]] _CCCL_HOST_DEVICE bool grow(std::size_t lacking) const noexcept
-  {
-    host_reply reply;
-    if (capacity() == head_->max_capacity || !ask_host({0, errand::grow, 0, 0, 0, capacity(), lacking}, reply))
-    {
-      return false;
-    }
-    const heap_detail::growth& grown = reply.grown;
-    shared_->growing                 = grown;
-    shared_->copy                    = reply.larger;
-    run_tasks(*shared_, task::zero_slots, (grown.slot_bytes + task_bytes - 1) / task_bytes);
-    if (grown.guard_word != heap_detail::none)
-    {
-      atomically(shared_->heap.taken_pages()[grown.guard_word])
-        .store(~heap_detail::bitmap_word{0}, memory_order_relaxed);
-    }
-    if (grown.extent_index != heap_detail::none)
-    {
-      head_->extents[grown.extent_index] = grown.added;
-    }
-    atomically(head_->capacity).store(grown.capacity, memory_order_relaxed);
-    atomically(head_->end_page).store(grown.end_page, memory_order_release);
-    return true;
-  }
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void end_collection(state& shared) noexcept
+{
+  const std::int64_t pause = nanoseconds_now() - shared.began;
+  atomically(shared.last_pause).store(pause, memory_order_relaxed);
+  shared.total_pause += pause;
+  shared.longest_pause = pause > shared.longest_pause ? pause : shared.longest_pause;
+  atomically(shared.epoch).fetch_add(1, memory_order_release);
+  open_gate(shared);
+}
 
-  _CCCL_HOST_DEVICE void note_pause(std::int64_t pause) const noexcept
-  {
-    atomically(shared_->last_pause).store(pause, memory_order_relaxed);
-    shared_->total_pause += pause;
-    shared_->longest_pause = pause > shared_->longest_pause ? pause : shared_->longest_pause;
-  }
-
-  state* shared_;
-  heap_detail::header* head_;
-};
+[[nodiscard]] _CCCL_HOST_DEVICE inline rooted lead_collection(state& shared, demand wanted) noexcept
+{
+  call_apart<stop_mark_and_sweep>(shared);
+  atomically(shared.hopeless_bytes).store(UINT64_MAX, memory_order_relaxed);
+  const rooted own = wanted.alignment != 0 ? serve_leader(shared, wanted) : rooted{};
+  end_collection(shared);
+  return own;
+}
 
 struct collected
 {
@@ -185,7 +144,7 @@ collect_after(state& shared, std::uint64_t seen, demand wanted) noexcept
   if (std::uint64_t expected = seen;
       seen % 2 == 0 && epoch.compare_exchange_strong(expected, seen + 1, memory_order_acquire, memory_order_relaxed))
   {
-    return {true, collection{shared}.lead(seen, wanted)};
+    return {true, lead_collection(shared, wanted)};
   }
   help_until(shared, [&] { return epoch.load(memory_order_relaxed) > (seen | 1); });
   static_cast<void>(epoch.load(memory_order_acquire));
@@ -202,7 +161,7 @@ collect_after(state& shared, std::uint64_t seen, demand wanted) noexcept
 _CCCL_HOST_DEVICE inline void collect(state& shared) noexcept
 {
   nap(50'000); // Threads at the gate look that seldom, and a loop of collections must not shut them out.
-  static_cast<void>(collect_after(shared, current_epoch(shared), {}));
+  static_cast<void>(call_apart<collect_after>(shared, current_epoch(shared), demand{}));
 }
 
 [[nodiscard]] _CCCL_HOST_DEVICE inline bool is_hopeless(state& shared, demand wanted) noexcept
@@ -238,7 +197,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void let_others_run(state
     rooted own;
     std::uint64_t seen = 0;
     inside_gate(shared, [&] {
-      own  = allocate_rooted(shared, wanted);
+      own  = call_apart<allocate_rooted>(shared, wanted);
       seen = own.object == nullptr ? atomically(shared.epoch).load(memory_order_relaxed) : 0;
     });
     if (own.object != nullptr || is_last_try
@@ -250,7 +209,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void let_others_run(state
     {
       let_others_run(shared, seen);
     }
-    if (const collected outcome = collect_after(shared, seen, wanted); outcome.has_led)
+    if (const collected outcome = call_apart<collect_after>(shared, seen, wanted); outcome.has_led)
     {
       return outcome.own;
     }

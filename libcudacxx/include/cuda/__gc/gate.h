@@ -46,7 +46,7 @@ _CCCL_HOST_DEVICE void inside_gate(state& shared, Body body) noexcept
   unsigned& shard = shared.gate[scatter::for_warp().below(static_cast<unsigned>(shared.gate.size()))].word;
   while (!enter_finds_open(shard))
   {
-    wait_at_gate(shared, shard);
+    call_apart<wait_at_gate>(shared, shard);
   }
   body();
   leave_gate(shard);
@@ -54,18 +54,24 @@ _CCCL_HOST_DEVICE void inside_gate(state& shared, Body body) noexcept
 
 _CCCL_HOST_DEVICE inline void close_gate(state& shared) noexcept
 {
+  CCCL_ASYNC_DETAIL_ROLLED
   for (gate_shard& shard : shared.gate)
   {
     atomically(shard.word).fetch_add(gate_closed, memory_order_relaxed);
   }
+  CCCL_ASYNC_DETAIL_ROLLED
   for (gate_shard& shard : shared.gate)
   {
-    help_until(shared, [&] { return atomically(shard.word).load(memory_order_acquire) % gate_closed == 0; });
+    for (helper own; atomically(shard.word).load(memory_order_acquire) % gate_closed != 0;)
+    {
+      own.work_or_nap(shared, 4);
+    }
   }
 }
 
 _CCCL_HOST_DEVICE inline void open_gate(state& shared) noexcept
 {
+  CCCL_ASYNC_DETAIL_ROLLED
   for (gate_shard& shard : shared.gate)
   {
     atomically(shard.word).fetch_sub(gate_closed, memory_order_release);

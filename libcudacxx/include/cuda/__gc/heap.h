@@ -24,36 +24,24 @@ struct heap_statistics
   std::chrono::nanoseconds total_pause{};
 };
 
-#ifdef __CUDACC__
-// One thread leads a collection, and the others help.
-template <class State>
-__global__ void __launch_bounds__(512) collect_now(State* shared)
-{
-  __shared__ std::uint64_t seen;
-  if (threadIdx.x == 0)
-  {
-    seen = gc_detail::current_epoch(*shared);
-  }
-  __syncthreads();
-  static_cast<void>(gc_detail::collect_after(*shared, seen, {}));
-}
-#endif
-
-// On the current device, and ready on every stream. It has a thread of its own. The destructor waits for the device.
+// On the current device, and ready on every stream. It has threads of its own. The destructor waits for the device.
 //
-// Thread-safe. Leave `PerThread` alone: it gives stream 0 the meaning that it has in the caller's translation unit.
+// Thread-safe. Leave the template arguments alone: they tell what stream 0 means in the caller's translation unit, and
+// whether that can launch kernels.
 class heap
 {
 public:
   using options         = heap_options;
   using statistics_type = heap_statistics;
 
+  template <class Kernels = CCCL_ASYNC_DETAIL_KERNELS_UNIT>
   explicit heap(std::size_t bytes)
-      : heap(bytes, bytes)
+      : owned_(std::make_shared<gc_detail::host_side>(bytes, bytes, options{}, Kernels::launch))
   {}
 
+  template <class Kernels = CCCL_ASYNC_DETAIL_KERNELS_UNIT>
   heap(std::size_t initial_bytes, std::size_t max_bytes, const options& chosen = {})
-      : owned_(std::make_shared<gc_detail::host_side>(initial_bytes, max_bytes, chosen))
+      : owned_(std::make_shared<gc_detail::host_side>(initial_bytes, max_bytes, chosen, Kernels::launch))
   {}
 
   // Refs follow the memory. A heap that was moved from can only be assigned to or destroyed.
@@ -79,11 +67,8 @@ public:
     owned_->home().require_alive("collect");
     cudaStream_t handle = explicit_handle(stream.get(), PerThread);
     owned_->home().note_context_of(handle);
-    gc_detail::state* shared = owned_->on_device();
-    void* argument           = static_cast<void*>(&shared);
-    require_success(
-      runtime::launch(reinterpret_cast<const void*>(&collect_now<gc_detail::state>), 1, 512, &argument, handle),
-      "collect");
+    require_success(gc_detail::with_kernels<>::launch(owned_->on_device(), owned_->helper_blocks(), true, handle),
+                    "collect");
   }
 #endif
 

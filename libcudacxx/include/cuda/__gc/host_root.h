@@ -18,7 +18,8 @@ public:
       : heap_(owner.owned_)
       , slot_(heap_->held_by_host().take(heap_->home()))
   {
-    slot_.on_host[1] = heap_->on_device(); // So it passes for a member inside that heap.
+    // So it passes for a member inside that heap.
+    with_host(slot_.on_host[1]).store(heap_->on_device(), memory_order_relaxed);
   }
 
   host_root(host_root&& other) noexcept = default;

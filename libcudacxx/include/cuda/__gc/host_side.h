@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// All that a collected heap owns, and its answers to the kernels' two requests.
+// All that a collected heap owns, and its answers to the kernels' requests.
 
 #pragma once
 
+#include <cuda/__gc/helper_kernel.h>
 #include <cuda/__gc/host_slots.h>
-#include <cuda/__gc/marker.h>
-#include <cuda/__gc/mirror_memory.h>
+#include <cuda/__gc/host_tracer.h>
 #include <cuda/__heap/storage.h>
 #include <cuda/__host_function/host_function.h>
+
+#include <optional>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc
 {
 
 struct heap_options
 {
-  std::size_t max_roots = std::size_t{1} << 22; // At once, in all threads. Each takes 8 bytes, on both sides.
+  std::size_t max_roots             = std::size_t{1} << 22; // At once, in all threads. Each takes 8 bytes.
   std::chrono::nanoseconds deadline = std::chrono::seconds{10}; // For the host to make progress.
   bool stress                       = false; // Collects before every allocation, and overwrites what it frees.
 };
@@ -25,31 +27,42 @@ struct heap_options
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
 
-// Once it is made, only the server's thread touches the storage and the mirrors.
+// Once it is made, only the server's thread touches the storage and the tracer.
 class host_side
 {
 public:
-  host_side(std::size_t initial_bytes, std::size_t max_bytes, const gc::heap_options& options)
+  host_side(std::size_t initial_bytes, std::size_t max_bytes, const gc::heap_options& options, helper_launch launch)
       : root_capacity_(checked_roots(options))
       , memory_(initial_bytes, max_bytes, heap_detail::growing::inside_kernels)
-      , state_(allocate_for_any_stream(home(), sizeof(state) + root_bytes(), alignof(state)))
-      , roots_(home(), root_bytes(), making)
-      , mirrors_(home(), layout(), memory_.last_growth().end_page, memory_.capacity() < max_capacity())
-      , first_mirror_(mirrors_.with_room_for(memory_.last_growth().end_page, [] {}))
+      , state_(allocate_for_any_stream(home(), sizeof(state) + root_bytes() + scratch_bytes(), alignof(state)))
+      , window_(home(), window_edges() * sizeof(edge) + sizeof(heap_detail::growth), making)
+      , held_by_host_(home())
       , server_([this](host_request request) { return answer(request); }, options.deadline)
   {
-    const auto initial      = std::make_unique<state>();
-    initial->heap           = memory_.state();
-    initial->host           = server_.ref();
-    initial->mirrored_roots = roots_.on_device<void*>();
-    initial->root_capacity  = root_capacity_;
-    initial->stress         = options.stress;
-    initial->copy           = first_mirror_;
-    initial->root_limit     = fewest_roots;
-
-    const private_stream writer{home(), making};
-    writer.fill(on_device(), 0, sizeof(state) + root_bytes());
-    writer.copy(on_device(), initial.get());
+    auto* const items      = reinterpret_cast<std::uint64_t*>(on_device() + 1) + root_capacity_;
+    const auto initial     = std::make_unique<state>();
+    initial->heap          = memory_.state();
+    initial->host          = server_.ref();
+    initial->host_roots    = held_by_host_.first_page();
+    initial->small_objects = {items, queued_objects(), 0, 0};
+    initial->large_pieces  = {items + 2 * std::size_t{queued_objects()}, queued_pieces(), 0, 0};
+    initial->regions       = reinterpret_cast<unsigned*>(items + queue_items());
+    initial->window        = window_.on_device<edge>();
+    initial->grown         = growth_after(initial->window);
+    initial->window_edges  = window_edges();
+    initial->root_capacity = root_capacity_;
+    initial->stress        = options.stress;
+    initial->has_helpers   = launch != nullptr;
+    initial->root_limit    = fewest_roots;
+    {
+      const private_stream writer{home(), making};
+      writer.fill(on_device(), 0, sizeof(state) + root_bytes());
+      writer.copy(on_device(), initial.get());
+    }
+    if (launch != nullptr)
+    {
+      helpers_.emplace(home(), on_device(), helper_blocks(), launch);
+    }
   }
 
   // The server waits for the device, but has not met the contexts that the heap has.
@@ -81,6 +94,12 @@ public:
     return memory_.max_capacity();
   }
 
+  // Enough for the heap's regions, up to 1,024 threads on each multiprocessor of a large GPU.
+  [[nodiscard]] unsigned helper_blocks() const noexcept
+  {
+    return static_cast<unsigned>(std::clamp<std::size_t>(max_capacity() >> 16, 2, 512));
+  }
+
   [[nodiscard]] host_slots& held_by_host() noexcept
   {
     return held_by_host_;
@@ -93,7 +112,7 @@ public:
 
 private:
   static constexpr const char* making    = "make a collected heap";
-  static constexpr unsigned fewest_roots = 1024; // One task's.
+  static constexpr unsigned fewest_roots = 1024;
 
   static unsigned checked_roots(const gc::heap_options& options)
   {
@@ -109,41 +128,71 @@ private:
     return root_capacity_ * sizeof(void*);
   }
 
-  [[nodiscard]] host_reply answer(const host_request& request)
+  // These follow the heap's maximum only while it is small.
+
+  [[nodiscard]] unsigned queued_objects() const noexcept
   {
-    latest_epoch_ = (std::max) (latest_epoch_, request.epoch);
-    if (request.epoch != latest_epoch_ || request.wanted == errand::none)
+    return static_cast<unsigned>(std::clamp<std::size_t>(max_capacity() / 256, 256, 1 << 20));
+  }
+
+  [[nodiscard]] unsigned queued_pieces() const noexcept
+  {
+    return queued_objects() / 4;
+  }
+
+  [[nodiscard]] unsigned window_edges() const noexcept
+  {
+    return static_cast<unsigned>(std::clamp<std::size_t>(max_capacity() / 64, 4096, (1 << 19) - 8));
+  }
+
+  [[nodiscard]] std::size_t queue_items() const noexcept
+  {
+    return 2 * (std::size_t{queued_objects()} + queued_pieces());
+  }
+
+  [[nodiscard]] std::size_t scratch_bytes() const noexcept
+  {
+    return queue_items() * sizeof(std::uint64_t) + layout().page_limit / pages_per_slab * sizeof(unsigned);
+  }
+
+  [[nodiscard]] heap_detail::growth* growth_after(edge* window) const noexcept
+  {
+    return reinterpret_cast<heap_detail::growth*>(window + window_edges());
+  }
+
+  [[nodiscard]] std::uint64_t answer(const host_request& request)
+  {
+    latest_request_ = (std::max) (latest_request_, request.serial);
+    switch (request.serial == latest_request_ ? request.wanted : errand::none)
     {
-      return {};
+      case errand::none:
+        break;
+      case errand::send_helpers:
+        helpers_->send();
+        break;
+      case errand::take_first_edges:
+        tracer_.start(memory_.end_page() / pages_per_slab);
+        [[fallthrough]];
+      case errand::take_more_edges:
+        tracer_.add(window_.on_host<edge>(), request.amount);
+        break;
+      case errand::give_reached:
+        return tracer_.reach(window_.on_host<object_id>(), 2 * std::size_t{window_edges()});
+      case errand::grow:
+        *growth_after(window_.on_host<edge>()) = memory_.obtain_for(request.capacity, request.amount, request.capacity);
     }
-    return request.wanted == errand::mark ? mark(request) : grow(request);
-  }
-
-  [[nodiscard]] host_reply mark(const host_request& request)
-  {
-    marker tracing{layout(), memory_.extents(), mirrors_.on_host(request.mirror), request.end_page,
-                   [this] { server_.keep_alive(); }};
-    const std::vector<void*> held = held_by_host_.pointers();
-    tracing.mark_from(held.data(), held.size());
-    tracing.mark_from(roots_.on_host<void*>(), request.root_limit);
-    return {tracing.leave_verdict(), {}, {}};
-  }
-
-  [[nodiscard]] host_reply grow(const host_request& request)
-  {
-    const heap_detail::growth& grown = memory_.obtain_for(request.capacity, request.lacking, request.capacity);
-    return {{}, grown, mirrors_.with_room_for(grown.end_page, [this] { server_.keep_alive(); })};
+    return 0;
   }
 
   unsigned root_capacity_;
-  std::uint64_t latest_epoch_ = 0;
+  std::uint64_t latest_request_ = 0;
   heap_detail::storage memory_;
   std::shared_ptr<void> state_;
-  mapped_buffer roots_;
-  mirror_memory mirrors_;
-  mirror first_mirror_;
+  mapped_buffer window_;
   host_slots held_by_host_;
-  host_function<host_reply(host_request)> server_; // Last: it waits for the device, and stops, before the rest goes.
+  host_tracer tracer_;
+  std::optional<helper_sender> helpers_;
+  host_function<host_call> server_; // Last: it waits for the device, and stops, before the rest goes.
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The members that host roots lend to kernels. They are in pinned memory, so the collector reads them where they are.
+// The members that host roots lend to kernels. They are in pinned memory, where collections read them.
 
 #pragma once
 
 #include <cuda/__gc/pointers.h>
 #include <cuda/__kernel_memory/mapped_buffer.h>
 
-#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -27,25 +26,38 @@ public:
 
   static constexpr std::size_t words = sizeof(gc::member<char>) / sizeof(void*);
 
+  explicit host_slots(const device_home& home)
+  {
+    pages_.push_back(new_page(home));
+    first_ = pages_.front()->on_device<host_root_page>();
+  }
+
+  // As kernels see it.
+  [[nodiscard]] host_root_page* first_page() const noexcept
+  {
+    return first_;
+  }
+
   [[nodiscard]] slot take(const device_home& home)
   {
-    constexpr std::size_t count = 4096;
-    std::unique_lock lock{mutex_};
-    if (free_.empty())
+    const std::scoped_lock lock{mutex_};
+    if (!free_.empty())
     {
-      lock.unlock(); // The driver may be waiting for a kernel, which may be waiting for `pointers`.
-      auto made = std::make_unique<mapped_buffer>(home, count * words * sizeof(void*), "make a host root");
-      lock.lock();
-      free_.reserve((buffers_.size() + 1) * count);
-      const mapped_buffer& added = *buffers_.emplace_back(std::move(made));
-      for (std::size_t index = count; index-- != 0;)
-      {
-        free_.push_back({added.on_host<void*>() + index * words, added.on_device<void*>() + index * words});
-      }
+      const slot reused = free_.back();
+      free_.pop_back();
+      return reused;
     }
-    taken_.push_back(free_.back());
-    free_.pop_back();
-    return taken_.back();
+    free_.reserve(pages_.size() * slots_per_page + slots_per_page);
+    if (auto* const full = pages_.back()->on_host<host_root_page>(); full->words == slots_per_page * words)
+    {
+      pages_.push_back(new_page(home));
+      with_host(full->next).store(pages_.back()->on_device<host_root_page>(), memory_order_release);
+    }
+    const mapped_buffer& page = *pages_.back();
+    const std::size_t used    = page.on_host<host_root_page>()->words;
+    with_host(page.on_host<host_root_page>()->words).store(used + words, memory_order_release);
+    const std::size_t at = sizeof(host_root_page) / sizeof(void*) + used;
+    return {page.on_host<void*>() + at, page.on_device<void*>() + at};
   }
 
   // No kernel may be using it.
@@ -53,27 +65,22 @@ public:
   {
     const std::scoped_lock lock{mutex_};
     with_host(*freed.on_host).store(nullptr, memory_order_relaxed);
-    *std::find_if(taken_.rbegin(), taken_.rend(), [&](const slot& each) { return each.on_host == freed.on_host; }) =
-      taken_.back();
-    taken_.pop_back();
     free_.push_back(freed);
   }
 
-  // While the gate is closed.
-  [[nodiscard]] std::vector<void*> pointers() const
+private:
+  static constexpr std::size_t slots_per_page = 4094; // With its head, 64 KiB.
+
+  [[nodiscard]] static std::unique_ptr<mapped_buffer> new_page(const device_home& home)
   {
-    const std::scoped_lock lock{mutex_};
-    std::vector<void*> all(taken_.size());
-    std::transform(taken_.begin(), taken_.end(), all.begin(),
-                   [](const slot& each) { return with_host(*each.on_host).load(memory_order_acquire); });
-    return all;
+    return std::make_unique<mapped_buffer>(home, sizeof(host_root_page) + slots_per_page * words * sizeof(void*),
+                                           "make a host root");
   }
 
-private:
-  mutable std::mutex mutex_; // Guards the rest.
-  std::vector<std::unique_ptr<mapped_buffer>> buffers_;
-  std::vector<slot> free_;
-  std::vector<slot> taken_;
+  host_root_page* first_;
+  std::mutex mutex_; // Guards the rest.
+  std::vector<std::unique_ptr<mapped_buffer>> pages_;
+  std::vector<slot> free_; // Has room for all.
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

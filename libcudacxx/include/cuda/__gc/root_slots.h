@@ -80,9 +80,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void store_member(state& 
                                                                          void* object, bool is_new) noexcept
 {
   inside_gate(shared, [&] {
-    if (is_new
-        && heap_detail::page_view::around(shared.heap, static_cast<void*>(to), shared.heap.head->end_page).number
-             == heap_detail::none)
+    if (is_new && heap_detail::page_view::around(shared.heap, static_cast<void*>(to)).number == heap_detail::none)
     {
       stop_for_stray_member(static_cast<void*>(to));
     }

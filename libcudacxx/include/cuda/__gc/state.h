@@ -13,41 +13,17 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 using heap_detail::pages_per_slab;
 using heap_detail::slot_word;
 
-// Pinned host memory with room for a heap's pages. Kernels copy the heap there, and the host leaves its verdict there.
-// A region is 16 pages, which may be a slab.
-struct mirror
+// Names an object by its mark: its region, and in 12 bits below that the mark's place there.
+using object_id = std::uint64_t;
+
+inline constexpr unsigned place_bits  = 12;
+inline constexpr object_id any_marked = UINT64_MAX;
+
+// A pointer to an object that is not marked.
+struct alignas(16) edge
 {
-  static constexpr unsigned is_unused = 0;
-  static constexpr unsigned has_runs  = 1; // Neither is the word of a slab.
-
-  char* bytes    = nullptr;
-  unsigned pages = 0;
-  unsigned index = 0; // Among the host's mirrors.
-
-  [[nodiscard]] _CCCL_HOST_DEVICE char* page(const heap_detail::layout& heap, unsigned number) const noexcept
-  {
-    return bytes + (std::size_t{number} << heap.page_shift);
-  }
-
-  // Of blocks in use on the way out, and of dead ones on the way back.
-  [[nodiscard]] _CCCL_HOST_DEVICE slot_word* slot_words(const heap_detail::layout& heap, unsigned number) const noexcept
-  {
-    return reinterpret_cast<slot_word*>(page(heap, pages))
-           + (std::size_t{number} << heap.page_shift) / heap_detail::bytes_per_slot_word;
-  }
-
-  // Each region's slab word on the way out, and its count of dead blocks on the way back.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned* regions(const heap_detail::layout& heap) const noexcept
-  {
-    return slot_words(heap, pages);
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE static std::size_t bytes_for(const heap_detail::layout& heap, unsigned pages) noexcept
-  {
-    const std::size_t blocks = std::size_t{pages} << heap.page_shift;
-    return blocks + blocks / heap_detail::bytes_per_slot_word * sizeof(slot_word)
-           + pages / pages_per_slab * sizeof(unsigned);
-  }
+  object_id from;
+  object_id to;
 };
 
 struct census
@@ -61,26 +37,38 @@ struct census
 enum class errand : unsigned char
 {
   none,
-  mark,
+  send_helpers,
+  take_first_edges,
+  take_more_edges,
+  give_reached,
   grow
 };
 
 struct host_request
 {
-  std::uint64_t epoch    = 0; // The host drops a request that it finds after a later one.
+  std::uint64_t serial   = 0; // The host drops a request that it finds after a later one.
   errand wanted          = errand::none;
-  unsigned mirror        = 0;
-  unsigned end_page      = 0;
-  unsigned root_limit    = 0;
+  std::uint64_t amount   = 0; // Of edges, or of bytes that are lacking.
   std::uint64_t capacity = 0;
-  std::uint64_t lacking  = 0;
 };
 
-struct host_reply
+// It gives how many objects it has named, if it was asked to.
+using host_call = std::uint64_t(host_request);
+
+// Pinned memory that begins with this, and goes on with the members of host roots. The host releases both.
+struct host_root_page
 {
-  census counted;
-  heap_detail::growth grown;
-  mirror larger;
+  host_root_page* next;
+  std::size_t words; // That follow, up to the last member that has been lent.
+};
+
+// Of marked objects that are yet to be scanned. A round of marking reads one half and fills the other.
+struct mark_queue
+{
+  std::uint64_t* items;
+  unsigned capacity; // Of each half.
+  unsigned read_half; // Where it begins.
+  alignas(128) std::uint64_t added; // Those past the capacity are dropped. Relaxed.
 };
 
 struct alignas(128) gate_shard
@@ -92,15 +80,27 @@ struct state
 {
   // Constant.
   heap_detail::layout heap;
-  host_function_ref<host_reply(host_request)> host;
-  void** mirrored_roots;
+  host_function_ref<host_call> host;
+  host_root_page* host_roots;
+  unsigned* regions; // Has room for the number of each.
+  edge* window; // Pinned. It carries edges to the host, and the ids of what they reach back.
+  heap_detail::growth* grown; // Pinned too. As part of an answer it would cost every kernel 20 registers.
+  unsigned window_edges;
   unsigned root_capacity;
   bool stress;
+  bool has_helpers;
 
-  // Written only by the thread that leads a collection.
-  mirror copy;
-  heap_detail::growth growing;
-  census last;
+  // Written only by the thread that leads a collection. The first three are for the task that it has posted.
+  alignas(128) void** task_roots;
+  std::uint64_t task_first;
+  slot_word* task_slots;
+  unsigned end_page;
+  alignas(128) std::uint64_t answer;
+  bool may_send_helpers;
+  std::int64_t began;
+  std::int64_t narrow_time; // That rounds of marking have spent on a narrow front.
+  std::uint64_t tasks_posted;
+  std::uint64_t requests;
   std::uint64_t total_freed_bytes;
   std::uint64_t failed_calls;
   std::int64_t total_pause;
@@ -108,13 +108,20 @@ struct state
   std::int64_t last_pause; // Relaxed, as is the next.
   unsigned is_asking_host;
 
+  // Tasks add to these. Relaxed, and released with the tasks that are done.
+  mark_queue small_objects;
+  mark_queue large_pieces;
+  alignas(128) census last;
+  alignas(128) unsigned region_count;
+  unsigned edge_count;
+
   alignas(128) unsigned root_limit; // Slots are claimed below it. It doubles as they fill up. Relaxed.
   alignas(128) std::uint64_t epoch; // Twice the collections that have ended, and 1 more during one.
   std::uint64_t hopeless_bytes; // Another collection is of no use to a request of this much or more.
-  unsigned host_failed; // In the last collection. Both are relaxed, and released with the epoch.
+  unsigned host_failed; // In the last request. Both are relaxed, and released with the epoch.
   alignas(128) long long work; // The tasks that nobody has taken, and their kind.
-  alignas(128) unsigned shares_done; // 32 to a task.
-  unsigned has_long_runs; // Whose copy has been left to other tasks. Relaxed, and released with the shares.
+  alignas(128) std::uint64_t tasks_done;
+  alignas(128) int hands; // The threads that are helping. Relaxed.
   ::cuda::std::array<gate_shard, 32> gate;
 
   // Null where free.

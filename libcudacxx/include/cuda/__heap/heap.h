@@ -115,6 +115,8 @@ public:
   }
 
 private:
+  static constexpr const char* reading = "read a heap's statistics";
+
   struct owned
   {
     owned(std::size_t initial_bytes, std::size_t max_bytes)
@@ -128,21 +130,31 @@ private:
 
   [[nodiscard]] heap_detail::header read(cudaStream_t stream) const
   {
-    return read_after(stream, owned_->memory.home(), owned_->memory.state().head, "read a heap's statistics");
+    return read_after(stream, owned_->memory.home(), owned_->memory.state().head, reading);
   }
 
-  [[nodiscard]] statistics_type summary_of(const heap_detail::header& head) const noexcept
+  [[nodiscard]] statistics_type summary_of(const heap_detail::header& head) const
   {
     const heap_detail::layout& layout = owned_->memory.state();
     const std::size_t in_runs         = head.counts.run_pages * layout.page_bytes();
 
     statistics_type summary{head.capacity, head.counts.runs,     in_runs,
                             in_runs,       head.counts.refusals, head.counts.bad_frees};
-    for (unsigned size_class = 0; size_class < heap_detail::class_count; ++size_class)
+    std::vector<heap_detail::shard> shards(heap_detail::size_count << layout.shard_shift); // None is tagged.
+    private_stream{owned_->memory.home(), reading}.copy(shards.data(), layout.shards(), shards.size());
+    for (unsigned size_class = 0; size_class < heap_detail::size_count; ++size_class)
     {
-      const auto& [spare, slabs] = head.classes[size_class];
-      const long long slot_count = static_cast<long long>(slabs) * layout.slots_per_slab(size_class);
-      const auto live            = static_cast<std::size_t>(std::clamp(slot_count - spare, 0LL, slot_count));
+      const unsigned per_slab = layout.slots_per_slab(size_class);
+      unsigned slabs          = 0;
+      long long unused        = 0;
+      for (unsigned number = 0; number < layout.shard_count(); ++number)
+      {
+        const heap_detail::shard& each = shards[layout.shard_index(size_class, number)];
+        slabs += each.slabs;
+        unused += each.spare + (each.tickets != 0 ? heap_detail::dealer::rest_after(each.tickets, per_slab) : 0);
+      }
+      const long long slot_count = static_cast<long long>(slabs) * per_slab;
+      const auto live            = static_cast<std::size_t>(std::clamp(slot_count - unused, 0LL, slot_count));
       summary.live_blocks += live;
       summary.live_bytes += live * heap_detail::class_bytes(size_class);
       summary.held_bytes += std::size_t{slabs} * heap_detail::pages_per_slab * layout.page_bytes();

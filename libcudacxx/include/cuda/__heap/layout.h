@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__heap/size_class.h>
+#include <cuda/__kernel_memory/atomics.h>
 #include <cuda/std/array>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
@@ -20,6 +21,17 @@ inline constexpr unsigned bytes_per_slot_word = 32 * block_granule;
 inline constexpr slot_word run_tag            = 1U << 31; // Beside the length of a run.
 inline constexpr unsigned most_extents        = 64;
 
+// For one access to several.
+struct alignas(16) four_words
+{
+  ::cuda::std::array<slot_word, 4> each;
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned count() const noexcept
+  {
+    return count_of_bits(each[0]) + count_of_bits(each[1]) + count_of_bits(each[2]) + count_of_bits(each[3]);
+  }
+};
+
 // Pages at consecutive addresses.
 struct extent
 {
@@ -30,16 +42,23 @@ struct extent
   unsigned pages;
 };
 
-// Each has a cache line to itself.
-struct alignas(128) class_counters
+// A large heap has several for each size class, since one cache line serves only a warp in each nanosecond. A slab is
+// counted in the shard that its number picks, and a thread takes tickets in the shard that its processor picks.
+struct shard
 {
-  long long spare; // Free slots, with those of slabs being built, less those that threads are looking for.
+  alignas(128) long long spare; // Slots that have been freed, less those that threads are looking for.
   unsigned slabs;
+  alignas(128) unsigned tickets; // One for each slot of a new slab that has been dealt out.
+  int tolerated_spare; // Up to this many, a ticket is taken instead. Negative if the last slab could not be had.
 };
+
+// Where the builders of a shard's new slabs post them.
+inline constexpr unsigned board_places = 32;
+using slab_board                       = ::cuda::std::array<std::uint64_t, board_places>;
 
 struct alignas(128) page_cursor
 {
-  std::uint64_t next;
+  unsigned next;
   std::uint64_t refusal; // The epoch of the last search that failed, and in 16 bits below it the pages that it wanted.
 };
 
@@ -63,7 +82,7 @@ struct header
   alignas(128) std::uint64_t page_frees;
   page_cursor slab_cursor;
   page_cursor run_cursor;
-  ::cuda::std::array<class_counters, class_count> classes;
+  alignas(128) unsigned long_claims; // Under way.
   tallies counts;
 };
 
@@ -82,9 +101,21 @@ struct growth
 // Where the header's arrays are is computed, not loaded: each load would be one more trip to memory.
 struct layout
 {
-  header* head        = nullptr;
-  unsigned page_limit = 0; // A multiple of 1,024: a word of slabs.
-  unsigned page_shift = 0;
+  header* head = nullptr;
+  extent first{}; // A copy, unless the heap began without one.
+  unsigned page_limit      = 0; // A multiple of 1,024: a word of slabs.
+  unsigned first_leaf      = 0; // Of a tree of open slabs.
+  unsigned tree_words      = 0;
+  std::uint8_t page_shift  = 0;
+  std::uint8_t shard_shift = 0;
+  bool has_chunks          = false; // Or may get some, besides `first`.
+  bool has_marks           = false; // The slot words of each region are then followed by as many for a collector.
+
+  // The copy after the header. Slow paths read that as they go: a kernel needs the registers of its deepest call.
+  [[nodiscard]] _CCCL_HOST_DEVICE layout& stored() const noexcept
+  {
+    return *reinterpret_cast<layout*>(head + 1);
+  }
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned page_bytes() const noexcept
   {
@@ -101,65 +132,87 @@ struct layout
     return pages_per_slab * page_bytes() / class_bytes(size_class);
   }
 
+  // A region is 16 pages that may be a slab.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned words_per_region() const noexcept
+  {
+    return pages_per_slab * page_bytes() / bytes_per_slot_word;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned shard_count() const noexcept
+  {
+    return 1U << shard_shift;
+  }
+
+  // Any number picks one of the class's shards.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned shard_index(unsigned size_class, unsigned number) const noexcept
+  {
+    return size_class << shard_shift | (number & (shard_count() - 1));
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned all_shards() const noexcept
+  {
+    return class_count << shard_shift;
+  }
+
   // A bit for each page.
   [[nodiscard]] _CCCL_HOST_DEVICE bitmap_word* taken_pages() const noexcept
   {
-    return reinterpret_cast<bitmap_word*>(head + 1);
+    return array_at<bitmap_word>(0);
   }
 
-  // A bit for each word of those.
+  // A bit for each word of those, which lets a search skip 4,096 pages at a time.
   [[nodiscard]] _CCCL_HOST_DEVICE bitmap_word* full_words() const noexcept
   {
-    return taken_pages() + page_words();
+    return array_at<bitmap_word>(page_limit / 8);
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE bitmap_word* open_slabs(unsigned size_class) const noexcept
+  // One for each region.
+  [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t* slab_words() const noexcept
   {
-    return full_words() + summary_words() + std::size_t{size_class} * tree_words();
+    return array_at<std::uint64_t>(page_limit / 4);
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned* slab_words() const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE shard* shards() const noexcept
   {
-    return reinterpret_cast<unsigned*>(open_slabs(class_count));
+    return array_at<shard>(shards_offset());
   }
 
-  // The index of the first leaf in a 64-ary tree with a bit for each slab.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned first_leaf() const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE slab_board* boards() const noexcept
   {
-    unsigned first = 0;
-    for (unsigned leaves = 1; leaves < leaf_words(); leaves *= 64)
+    return reinterpret_cast<slab_board*>(shards() + all_shards());
+  }
+
+  // A 64-ary tree with a bit for each slab of the shard.
+  [[nodiscard]] _CCCL_HOST_DEVICE bitmap_word* open_slabs(unsigned shard_at) const noexcept
+  {
+    return reinterpret_cast<bitmap_word*>(boards() + all_shards()) + std::size_t{shard_at * tree_words};
+  }
+
+  // Once `page_limit` and `shard_shift` are set. Gives the bytes of the whole state.
+  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t arrange() noexcept
+  {
+    const unsigned leaves = (page_limit / pages_per_slab / 64 + shard_count() - 1) >> shard_shift;
+    for (unsigned level = 1; level < leaves; level *= 64)
     {
-      first += leaves;
+      first_leaf += level;
     }
-    return first;
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t state_bytes() const noexcept
-  {
-    return sizeof(header) + sizeof(bitmap_word) * (page_words() + summary_words() + class_count * tree_words())
-           + sizeof(unsigned) * (page_limit / pages_per_slab);
+    tree_words = static_cast<unsigned>(rounded_up(first_leaf + leaves, 16)); // Whole cache lines.
+    return arrays_begin + shards_offset()
+           + all_shards() * (sizeof(shard) + sizeof(slab_board) + sizeof(bitmap_word) * tree_words);
   }
 
 private:
-  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t page_words() const noexcept
+  static constexpr std::size_t arrays_begin = sizeof(header) + alignof(header);
+
+  template <class T>
+  [[nodiscard]] _CCCL_HOST_DEVICE T* array_at(unsigned offset) const noexcept
   {
-    return page_limit / pages_per_word;
+    return reinterpret_cast<T*>(reinterpret_cast<char*>(head) + arrays_begin + offset);
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t summary_words() const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned shards_offset() const noexcept
   {
-    return (page_words() + 63) / 64;
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned leaf_words() const noexcept
-  {
-    return page_limit / pages_per_slab / 64;
-  }
-
-  // Whole cache lines.
-  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t tree_words() const noexcept
-  {
-    return rounded_up(first_leaf() + leaf_words(), 16);
+    return page_limit / 4 * 3;
   }
 };
 
@@ -173,6 +226,10 @@ struct page_view
   // For a page that has been claimed.
   [[nodiscard]] _CCCL_HOST_DEVICE static page_view of(const layout& heap, unsigned page) noexcept
   {
+    if (page < heap.first.pages)
+    {
+      return within(heap, heap.first, page);
+    }
     const extent* in = heap.head->extents.data();
     while (page - in->first_page >= in->pages)
     {
@@ -181,38 +238,46 @@ struct page_view
     return within(heap, *in, page - in->first_page);
   }
 
-  // Has the number `none` if the address is outside the heap's first `end_page` pages.
-  [[nodiscard]] _CCCL_HOST_DEVICE static page_view around(const layout& heap, const void* address,
-                                                          unsigned end_page) noexcept
+  // Has the number `none` if the address is outside the heap. A page past the heap's end has no memory yet.
+  [[nodiscard]] _CCCL_HOST_DEVICE static page_view around(const layout& heap, const void* address) noexcept
   {
-    for (unsigned index = 0; index < most_extents; ++index)
+    if (const std::size_t page = offset_from(heap.first.blocks, address) >> heap.page_shift; page < heap.first.pages)
     {
-      const extent& in       = heap.head->extents[index];
-      const std::size_t page = offset_from(in.blocks, address) >> heap.page_shift;
-      if (page < in.pages && in.first_page + page < end_page)
+      return within(heap, heap.first, static_cast<unsigned>(page));
+    }
+    // Relaxed: whoever has the address of a block has seen the heap grow to hold it.
+    const unsigned end_page = heap.has_chunks ? atomically(heap.head->end_page).load(memory_order_relaxed) : 0;
+    const extent* in        = heap.head->extents.data();
+    CCCL_ASYNC_DETAIL_ROLLED
+    for (unsigned passed = 0; passed < end_page; passed = in->first_page + in->pages, ++in)
+    {
+      if (const std::size_t page = offset_from(in->blocks, address) >> heap.page_shift; page < in->pages)
       {
-        return within(heap, in, static_cast<unsigned>(page));
-      }
-      if (in.first_page + in.pages >= end_page)
-      {
-        break;
+        return within(heap, *in, static_cast<unsigned>(page));
       }
     }
     return {};
   }
 
-  // A page this many before it, in the same extent.
-  [[nodiscard]] _CCCL_HOST_DEVICE page_view back(const layout& heap, unsigned pages) const noexcept
+  // Where a collector marks a slab's slots, or in the lowest bit the first page of a run. In a run's later pages, the
+  // first word is twice their distance from it. All are 0 in a free page.
+  [[nodiscard]] _CCCL_HOST_DEVICE slot_word* marks(const layout& heap) const noexcept
   {
-    const std::size_t offset = std::size_t{pages} << heap.page_shift;
-    return {number - pages, bytes - offset, slot_words - offset / bytes_per_slot_word};
+    return slot_words + heap.words_per_region();
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE page_view first_of_region(const layout& heap) const noexcept
+  {
+    const unsigned offset = number % pages_per_slab << heap.page_shift;
+    return {number - number % pages_per_slab, bytes - offset, slot_words - offset / bytes_per_slot_word};
   }
 
 private:
   [[nodiscard]] _CCCL_HOST_DEVICE static page_view within(const layout& heap, const extent& in, unsigned page) noexcept
   {
-    const std::size_t offset = std::size_t{page} << heap.page_shift;
-    return {in.first_page + page, in.blocks + offset, in.slot_words + offset / bytes_per_slot_word};
+    const unsigned with_marks = page + (heap.has_marks ? page - page % pages_per_slab : 0);
+    return {in.first_page + page, in.blocks + (std::size_t{page} << heap.page_shift),
+            in.slot_words + (std::size_t{with_marks} << heap.page_shift) / bytes_per_slot_word};
   }
 };
 

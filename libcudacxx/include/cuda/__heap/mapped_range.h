@@ -12,23 +12,16 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
-enum class memory_side : unsigned char
-{
-  device,
-  host
-};
-
 class mapped_range
 {
 public:
   // Has no start if the device cannot map, or the addresses cannot be had.
-  mapped_range(int device, std::size_t bytes, memory_side side = memory_side::device) noexcept
+  mapped_range(int device, std::size_t bytes) noexcept
       : device_(device)
-      , on_host_(side == memory_side::host)
   {
     const relaxed_capture_scope relaxed;
     void* start = nullptr;
-    if (runtime::mapping_granule(device, on_host_, granule_) == cudaSuccess
+    if (runtime::mapping_granule(device, granule_) == cudaSuccess
         && runtime::reserve_addresses(start, rounded_up(bytes, granule_)) == cudaSuccess)
     {
       start_    = static_cast<char*>(start);
@@ -65,7 +58,7 @@ public:
     }
     const relaxed_capture_scope relaxed;
     piece_ends_.push_back(rounded_up(bytes, granule_));
-    const cudaError_t status = runtime::map_memory(start_ + begin, piece_ends_.back() - begin, device_, on_host_);
+    const cudaError_t status = runtime::map_memory(start_ + begin, piece_ends_.back() - begin, device_);
     if (status != cudaSuccess)
     {
       piece_ends_.pop_back();
@@ -88,7 +81,6 @@ public:
 
 private:
   int device_;
-  bool on_host_;
   char* start_          = nullptr;
   std::size_t reserved_ = 0;
   std::size_t granule_  = 0;

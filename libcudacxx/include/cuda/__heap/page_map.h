@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cuda/__heap/layout.h>
-#include <cuda/__kernel_memory/atomics.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
@@ -16,53 +15,62 @@ class page_map
 {
 public:
   _CCCL_HOST_DEVICE explicit page_map(const layout& heap) noexcept
-      : head_(heap.head)
-      , taken_(heap.taken_pages())
-      , full_(heap.full_words())
+      : heap_(&heap)
   {}
 
   // These two give the first page, or `none`.
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_slab() const noexcept
   {
-    return claim(head_->slab_cursor, pages_per_slab);
+    // A crowd waits for this, and its ticket's pages are mostly free, so it tries those with the fewest trips.
+    const unsigned first = atomically(heap_->head->slab_cursor.next).fetch_add(pages_per_slab, memory_order_relaxed);
+    if (first < end_page()
+        && (atomically(heap_->taken_pages()[first / pages_per_word]).load(memory_order_relaxed)
+            & bits_of(first, first + pages_per_slab))
+             == 0
+        && try_set(first, pages_per_slab))
+    {
+      return first;
+    }
+    return claim(pages_per_slab, true);
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_run(unsigned pages) const noexcept
   {
-    return claim(head_->run_cursor, pages);
+    return claim(pages, false);
   }
 
   // Whether a search for one has failed, and no page has come free since.
   [[nodiscard]] _CCCL_HOST_DEVICE bool has_no_slab() const noexcept
   {
     const unsigned end = end_page();
-    return end == 0 || was_refused(head_->slab_cursor, pages_per_slab, epoch(end));
+    return end == 0 || was_refused(heap_->head->slab_cursor, pages_per_slab, epoch(end));
   }
 
   // Pulls the cursors back, so that blocks gather at low addresses and leave long runs above them.
   _CCCL_HOST_DEVICE void release(unsigned first, unsigned pages) const noexcept
   {
     clear(first, pages);
-    atomically(head_->run_cursor.next).fetch_min(first, memory_order_relaxed);
-    atomically(head_->slab_cursor.next).fetch_min(first - first % pages_per_slab, memory_order_relaxed);
+    atomically(heap_->head->run_cursor.next).fetch_min(first, memory_order_relaxed);
+    atomically(heap_->head->slab_cursor.next).fetch_min(first - first % pages_per_slab, memory_order_relaxed);
   }
 
   // Acquires what growth wrote before it moved the end.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned end_page() const noexcept
   {
-    return atomically(head_->end_page).load(memory_order_acquire);
+    return atomically(heap_->head->end_page).load(memory_order_acquire);
   }
 
 private:
   static constexpr bitmap_word all = ~bitmap_word{0};
 
   // Every request takes a ticket from the cursor. In free space the tickets tile it, and nobody races.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim(page_cursor& cursor, unsigned pages) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim(unsigned pages, bool aligned) const noexcept
   {
-    const bool aligned = &cursor == &head_->slab_cursor;
-    const auto next    = atomically(cursor.next);
+    page_cursor& cursor = aligned ? heap_->head->slab_cursor : heap_->head->run_cursor;
+    const auto next     = atomically(cursor.next);
     // A search may have seen pages that their claimant then gave up, so it is repeated if any have come free.
+    CCCL_ASYNC_DETAIL_ROLLED
     for (int searches_left = 3; searches_left != 0;)
     {
       const unsigned end        = end_page();
@@ -71,13 +79,9 @@ private:
       {
         break;
       }
-      const std::uint64_t ticket = next.fetch_add(pages, memory_order_relaxed);
-      const auto from            = static_cast<unsigned>(ticket % (end - end % pages)); // Later laps tile it alike.
-      unsigned first             = find(from, end, pages, aligned);
-      if (first == none && from != 0)
-      {
-        first = find(0, pages < end - from ? from + pages : end, pages, aligned);
-      }
+      const unsigned ticket = next.fetch_add(pages, memory_order_relaxed);
+      const unsigned from   = ticket % (end - end % pages); // Later laps tile it alike.
+      const unsigned first  = find_from(from, end, pages, aligned);
       if (first == none)
       {
         atomically(cursor.refusal).store(pages <= 0xFFFF ? began | pages : 0, memory_order_relaxed);
@@ -93,7 +97,7 @@ private:
       {
         next.fetch_min(first + pages, memory_order_relaxed);
       }
-      if (try_set(first, pages))
+      if (try_set_in_turn(first, pages, first != from))
       {
         return first;
       }
@@ -101,10 +105,32 @@ private:
     return none;
   }
 
+  // A long claim takes a word at a time. A search may have found the rest of one, and to take that would leave a gap,
+  // so it lets those that are under way finish, within reason.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_set_in_turn(unsigned first, unsigned pages, bool has_searched) const noexcept
+  {
+    const auto under_way = atomically(heap_->head->long_claims);
+    if (pages > pages_per_word)
+    {
+      CCCL_ASYNC_DETAIL_ROLLED
+      for (int looks = 0; has_searched && looks < 256 && under_way.load(memory_order_acquire) != 0; ++looks)
+      {
+        nap(1000);
+      }
+      under_way.fetch_add(1, memory_order_acquire);
+    }
+    const bool is_set = try_set(first, pages);
+    if (pages > pages_per_word)
+    {
+      under_way.fetch_sub(1, memory_order_release);
+    }
+    return is_set;
+  }
+
   // Changes whenever pages come free or are added. Acquires those frees, for the search that follows.
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t epoch(unsigned end) const noexcept
   {
-    return (atomically(head_->page_frees).load(memory_order_acquire) + end) << 16;
+    return (atomically(heap_->head->page_frees).load(memory_order_acquire) + end) << 16;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE static bool was_refused(page_cursor& cursor, unsigned pages,
@@ -114,15 +140,31 @@ private:
     return refusal > now && refusal - now <= (pages <= 0xFFFF ? pages : 0xFFFF);
   }
 
+  // Goes round to the heap's start.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned find_from(unsigned from, unsigned end, unsigned pages,
+                                                     bool aligned) const noexcept
+  {
+    CCCL_ASYNC_DETAIL_ROLLED
+    for (;; from = 0)
+    {
+      if (const unsigned first = find(from, end, pages, aligned); first != none || from == 0)
+      {
+        return first;
+      }
+      end = pages < end - from ? from + pages : end;
+    }
+  }
+
   // The first free run from `from` on, in the words that begin before `to`.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned find(unsigned from, unsigned to, unsigned pages, bool aligned) const noexcept
   {
     bitmap_word wanted = all << (from % pages_per_word);
     unsigned carried   = 0; // Free pages just before the word.
+    CCCL_ASYNC_DETAIL_ROLLED
     for (unsigned word = from / pages_per_word; word * pages_per_word < to; ++word, wanted = all)
     {
-      const bitmap_word full = atomically(full_[word / 64]).load(memory_order_relaxed) >> (word % 64);
-      const bitmap_word free = ~atomically(taken_[word]).load(memory_order_relaxed) & wanted;
+      const bitmap_word full = atomically(heap_->full_words()[word / 64]).load(memory_order_relaxed) >> (word % 64);
+      const bitmap_word free = ~atomically(heap_->taken_pages()[word]).load(memory_order_relaxed) & wanted;
       if (free == 0)
       {
         word += lowest_bit(~(full >> 1));
@@ -152,6 +194,7 @@ private:
     {
       return 0;
     }
+    CCCL_ASYNC_DETAIL_ROLLED
     for (unsigned length = 1; length < pages;)
     {
       const unsigned step = length < pages - length ? length : pages - length;
@@ -170,11 +213,12 @@ private:
   // In ascending order, so that of two claims that cross, the higher succeeds.
   [[nodiscard]] _CCCL_HOST_DEVICE bool try_set(unsigned first, unsigned pages) const noexcept
   {
+    CCCL_ASYNC_DETAIL_ROLLED
     for (unsigned page = first; page < first + pages; page = (page | (pages_per_word - 1)) + 1)
     {
       const unsigned word      = page / pages_per_word;
       const bitmap_word bits   = bits_of(page, first + pages);
-      const bitmap_word before = atomically(taken_[word]).fetch_or(bits, memory_order_acquire);
+      const bitmap_word before = atomically(heap_->taken_pages()[word]).fetch_or(bits, memory_order_acquire);
       if ((before & bits) != 0)
       {
         if (const bitmap_word gained = bits & ~before; gained != 0 || page != first)
@@ -195,22 +239,22 @@ private:
   // A free may have come in between, as in slab_set.
   _CCCL_HOST_DEVICE void note_full(unsigned word) const noexcept
   {
-    atomically(full_[word / 64]).fetch_or(bitmap_word{1} << (word % 64), memory_order_acquire);
-    if (atomically(taken_[word]).load(memory_order_relaxed) != all)
+    atomically(heap_->full_words()[word / 64]).fetch_or(bitmap_word{1} << (word % 64), memory_order_acquire);
+    if (atomically(heap_->taken_pages()[word]).load(memory_order_relaxed) != all)
     {
       note_not_full(word);
-      atomically(head_->page_frees).fetch_add(1, memory_order_release);
+      atomically(heap_->head->page_frees).fetch_add(1, memory_order_release);
     }
   }
 
   _CCCL_HOST_DEVICE void note_not_full(unsigned word) const noexcept
   {
-    atomically(full_[word / 64]).fetch_and(~(bitmap_word{1} << (word % 64)), memory_order_release);
+    atomically(heap_->full_words()[word / 64]).fetch_and(~(bitmap_word{1} << (word % 64)), memory_order_release);
   }
 
   _CCCL_HOST_DEVICE void clear_in_word(unsigned word, bitmap_word bits) const noexcept
   {
-    if (bits != 0 && atomically(taken_[word]).fetch_and(~bits, memory_order_release) == all)
+    if (bits != 0 && atomically(heap_->taken_pages()[word]).fetch_and(~bits, memory_order_release) == all)
     {
       note_not_full(word);
     }
@@ -218,16 +262,15 @@ private:
 
   _CCCL_HOST_DEVICE void clear(unsigned first, unsigned pages) const noexcept
   {
+    CCCL_ASYNC_DETAIL_ROLLED
     for (unsigned page = first; page < first + pages; page = (page | (pages_per_word - 1)) + 1)
     {
       clear_in_word(page / pages_per_word, bits_of(page, first + pages));
     }
-    atomically(head_->page_frees).fetch_add(1, memory_order_release);
+    atomically(heap_->head->page_frees).fetch_add(1, memory_order_release);
   }
 
-  header* head_;
-  bitmap_word* taken_;
-  bitmap_word* full_; // Lets a search skip 4,096 pages at a time.
+  const layout* heap_;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail

@@ -1,57 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The slabs of one size class: it finds slots in them, builds one when all are full, and gives up one that is empty.
+// The slabs in one shard of a size class: it finds their freed slots, and gives up a slab that is empty.
 
 #pragma once
 
-#include <cuda/__heap/page_map.h>
+#include <cuda/__heap/dealer.h>
 #include <cuda/__heap/slab_set.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
 
-// A slab's class, and how many of its slots are spoken for. Threads add to it first and look afterwards, so the count
-// may be too high for a moment, also in a slab of another class or of none. Whoever added too much takes it off again.
-struct slab_word
-{
-  static constexpr unsigned count_bits = 24;
-
-  unsigned value;
-
-  [[nodiscard]] _CCCL_HOST_DEVICE static unsigned empty_of(unsigned size_class) noexcept
-  {
-    return (size_class + 1) << count_bits;
-  }
-
-  // `none` if the pages are not a slab.
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned size_class() const noexcept
-  {
-    return (value >> count_bits) - 1;
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned count() const noexcept
-  {
-    return value & ((1U << count_bits) - 1);
-  }
-};
-
-// The right to `count` of a slab's slots. If it has had no frees, they are those from `first` on.
+// The right to `count` of a slab's slots.
 struct grant
 {
   unsigned slab  = none;
-  unsigned first = 0;
   unsigned count = 0;
 };
 
-// `spare` decides only who builds and who gives up, and is relaxed. Where it is wrong for a moment it is too high,
+// `spare` decides only who looks and who gives up, and is relaxed. Where it is wrong for a moment it is too high,
 // which makes threads wait rather than fail. Lowering a slab's count releases and raising it acquires, so that a slab
 // is given up and built again only after every use.
 class slab_class
 {
 public:
-  _CCCL_HOST_DEVICE slab_class(const layout& heap, unsigned size_class) noexcept
-      : heap_(heap)
+  // The number of a slab picks the shard that has it.
+  _CCCL_HOST_DEVICE slab_class(const layout& heap, unsigned size_class, unsigned number) noexcept
+      : heap_(&heap)
       , class_(size_class)
+      , at_(heap.shard_index(size_class, number))
       , slots_(heap.slots_per_slab(size_class))
   {}
 
@@ -71,59 +47,73 @@ public:
     return atomically(counters().spare).fetch_add(slot_count, memory_order_relaxed);
   }
 
-  // One try, at any slab that has had room. It grants no slab if there is none.
+  // One try, at any slab that has had room. Where the shard lacks slots, a grant without a slab counts the requests
+  // that it refuses.
   [[nodiscard]] _CCCL_HOST_DEVICE grant reserve(unsigned wanted, scatter& random) const noexcept
   {
-    const unsigned slab = open().pick(random);
-    if (slab == none)
+    const unsigned picked = open().pick(random);
+    if (picked == none)
     {
-      return {};
+      return {none, spare() < 0 ? withdraw(wanted) : 0};
     }
-    const slab_word before{word(slab).fetch_add(wanted, memory_order_acquire)};
-    const unsigned room = room_in(before);
+    const unsigned slab = picked << heap_->shard_shift | (at_ & (heap_->shard_count() - 1));
+    const unsigned room = room_in({word(*heap_, slab).fetch_add(wanted, memory_order_acquire)});
     if (room < wanted)
     {
-      lower_count(heap_, slab, wanted - room, memory_order_relaxed);
+      settle(heap_->stored(), slab, {word(*heap_, slab).fetch_sub(wanted - room, memory_order_relaxed)}, wanted - room);
     }
     if (room <= wanted)
     {
       close(slab);
     }
-    return {slab, before.count(), room < wanted ? room : wanted};
+    return {slab, room < wanted ? room : wanted};
   }
 
-  // Makes the caller a builder, unless the slabs that others have promised are enough. So a crowd builds only what it
-  // needs, and builds it in parallel.
-  [[nodiscard]] _CCCL_HOST_DEVICE bool promise_slab() const noexcept
+  // For slots whose bits have been cleared.
+  _CCCL_HOST_DEVICE void give_back(unsigned slab, unsigned count) const noexcept
   {
-    const bool is_needed = add_spare(slots_) < 0;
-    if (!is_needed)
+    add_spare(count);
+    const slab_word before{word(*heap_, slab).fetch_sub(count, memory_order_release)};
+    if (before.count() >= slots_ || before.count() == count || before.label() != 0)
     {
-      add_spare(-static_cast<long long>(slots_));
+      settle(heap_->stored(), slab, before, count);
     }
-    return is_needed;
   }
 
-  // Keeps the promise, or takes it back and grants no slab.
-  [[nodiscard]] _CCCL_HOST_DEVICE grant build(unsigned wanted) const noexcept
+  // Makes spare slots of those that a dealer has left. No thread may be allocating.
+  _CCCL_HOST_DEVICE static void recall(const layout& heap, unsigned size_class, unsigned dealer_number) noexcept
   {
-    const unsigned page = page_map{heap_}.claim_slab();
-    if (page == none)
+    const dealer from{heap, size_class, dealer_number};
+    const unsigned taken = from.tickets();
+    if (const undealt rest = taken != 0 ? from.retire(taken) : undealt{}; rest.count != 0)
     {
-      add_spare(-static_cast<long long>(slots_));
-      return {};
+      settle(heap, rest.slab, take_back(heap, rest), rest.count);
     }
-    const grant own{page / pages_per_slab, 0, wanted < slots_ ? wanted : slots_};
-    atomically(counters().slabs).fetch_add(1, memory_order_relaxed);
-    word(own.slab).fetch_add(slab_word::empty_of(class_) + own.count, memory_order_release);
-    if (own.count < slots_)
-    {
-      open().insert(own.slab);
-    }
-    return own;
   }
 
-  // Stops looking for as many of the slots as the class lacks, and gives their number. The rest are there to be found.
+private:
+  [[nodiscard]] _CCCL_HOST_DEVICE shard& counters() const noexcept
+  {
+    return heap_->shards()[at_];
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE slab_set open() const noexcept
+  {
+    return {*heap_, at_};
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE static ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>
+  word(const layout& heap, unsigned slab) noexcept
+  {
+    return atomically(heap.slab_words()[slab]);
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned room_in(slab_word slab) const noexcept
+  {
+    return slab.size_class() == class_ && slab.count() < slots_ ? slots_ - slab.count() : 0;
+  }
+
+  // Stops looking for as many of the slots as the shard lacks, and gives their number. The rest are there to be found.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned withdraw(unsigned wanted) const noexcept
   {
     const long long lacking = -add_spare(wanted);
@@ -136,83 +126,80 @@ public:
     return withdrawn;
   }
 
-  // For slots whose bits have been cleared.
-  _CCCL_HOST_DEVICE void give_back(unsigned slab, unsigned count) const noexcept
-  {
-    add_spare(count);
-    lower_count(heap_, slab, count, memory_order_release);
-  }
-
-private:
-  [[nodiscard]] _CCCL_HOST_DEVICE class_counters& counters() const noexcept
-  {
-    return heap_.head->classes[class_];
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE slab_set open() const noexcept
-  {
-    return {heap_, class_};
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>
-  word(unsigned slab) const noexcept
-  {
-    return atomically(heap_.slab_words()[slab]);
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE unsigned room_in(slab_word slab) const noexcept
-  {
-    return slab.size_class() == class_ && slab.count() < slots_ ? slots_ - slab.count() : 0;
-  }
-
   _CCCL_HOST_DEVICE void close(unsigned slab) const noexcept
   {
-    open().erase(slab);
-    if (room_in({word(slab).load(memory_order_relaxed)}) != 0)
+    open().erase(slab >> heap_->shard_shift);
+    if (room_in({word(*heap_, slab).load(memory_order_relaxed)}) != 0)
     {
-      open().insert(slab);
+      open().insert(slab >> heap_->shard_shift);
     }
   }
 
-  // Acts for whichever class has the slab now.
-  _CCCL_HOST_DEVICE static void lower_count(const layout& heap, unsigned slab, unsigned count,
-                                            ::cuda::std::memory_order order) noexcept
+  // Gives the slab's word before, without the label.
+  [[nodiscard]] _CCCL_HOST_DEVICE static slab_word take_back(const layout& heap, undealt rest) noexcept
   {
-    const slab_word before{atomically(heap.slab_words()[slab]).fetch_sub(count, order)};
-    if (before.size_class() == none)
+    slab_class{heap, rest.size_class, rest.slab}.add_spare(rest.count);
+    return {word(heap, rest.slab).fetch_sub(rest.label + rest.count, memory_order_release) - rest.label};
+  }
+
+  // Does what follows from a fall in a slab's count, for whichever class has the slab now.
+  CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static void settle(const layout& heap, unsigned slab,
+                                                                     slab_word before, unsigned fall) noexcept
+  {
+    while (before.size_class() != none)
     {
-      return;
+      const slab_class owner{heap, before.size_class(), slab};
+      if (before.count() == fall && owner.try_give_up(slab))
+      {
+        return;
+      }
+      if (owner.room_in(before) == 0 && owner.room_in({before.value - fall}) != 0)
+      {
+        owner.open().insert(slab >> heap.shard_shift);
+      }
+      const undealt rest = before.label() != 0 ? retire_if_unused(heap, slab) : undealt{};
+      if (rest.count == 0)
+      {
+        return;
+      }
+      slab   = rest.slab;
+      before = take_back(heap, rest);
+      fall   = rest.count;
     }
-    const slab_class owner{heap, before.size_class()};
-    if (before.count() == count && try_give_up(heap, before.size_class(), slab))
+  }
+
+  // If only its dealer holds slots of the slab. Acquires the tickets of all that have been freed.
+  [[nodiscard]] _CCCL_HOST_DEVICE static undealt retire_if_unused(const layout& heap, unsigned slab) noexcept
+  {
+    const slab_word now{word(heap, slab).load(memory_order_acquire)};
+    if (now.label() == 0)
     {
-      return;
+      return {};
     }
-    if (owner.room_in(before) == 0 && owner.room_in({before.value - count}) != 0)
-    {
-      owner.open().insert(slab);
-    }
+    const dealer from{heap, now.size_class(), now.dealer_number()};
+    const unsigned taken = from.tickets();
+    return from.rest_in(now, taken) == now.count() ? from.retire(taken) : undealt{};
   }
 
   // Fails if a thread has come in since the slab was empty. The last to leave will try again.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static bool
-  try_give_up(layout heap, unsigned size_class, unsigned slab) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_give_up(unsigned slab) const noexcept
   {
-    const slab_class owner{heap, size_class};
-    unsigned empty = slab_word::empty_of(size_class);
-    if (!owner.word(slab).compare_exchange_strong(empty, 0, memory_order_acquire, memory_order_relaxed))
+    std::uint64_t empty = slab_word::empty_of(class_);
+    if (!word(*heap_, slab).compare_exchange_strong(empty, 0, memory_order_acquire, memory_order_relaxed))
     {
       return false;
     }
-    owner.open().erase(slab); // No second look: nobody can build it again before its pages are released.
-    atomically(owner.counters().slabs).fetch_sub(1, memory_order_relaxed);
-    page_map{heap}.release(slab * pages_per_slab, pages_per_slab);
-    owner.add_spare(-static_cast<long long>(owner.slots_));
+    open().erase(slab
+                 >> heap_->shard_shift); // No second look: nobody can build it again before its pages are released.
+    atomically(counters().slabs).fetch_sub(1, memory_order_relaxed);
+    page_map{*heap_}.release(slab * pages_per_slab, pages_per_slab);
+    add_spare(-static_cast<long long>(slots_));
     return true;
   }
 
-  layout heap_;
+  const layout* heap_;
   unsigned class_;
+  unsigned at_;
   unsigned slots_;
 };
 

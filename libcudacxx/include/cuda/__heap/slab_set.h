@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cuda/__heap/layout.h>
-#include <cuda/__kernel_memory/atomics.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
@@ -18,15 +17,16 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 class slab_set
 {
 public:
-  _CCCL_HOST_DEVICE slab_set(const layout& heap, unsigned size_class) noexcept
-      : nodes_(heap.open_slabs(size_class))
-      , first_slab_(64 * heap.first_leaf() + 1)
+  _CCCL_HOST_DEVICE slab_set(const layout& heap, unsigned shard_at) noexcept
+      : nodes_(heap.open_slabs(shard_at))
+      , first_slab_(64 * heap.first_leaf + 1)
   {}
 
   // May give `none` although there is a slab. It then mends the tree for the next try.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned pick(scatter& random) const noexcept
   {
     unsigned node = 0;
+    CCCL_ASYNC_DETAIL_ROLLED
     while (node < first_slab_)
     {
       const bitmap_word children = atomically(nodes_[node]).load(memory_order_relaxed);
@@ -68,6 +68,7 @@ private:
 
   _CCCL_HOST_DEVICE void set(unsigned node) const noexcept
   {
+    CCCL_ASYNC_DETAIL_ROLLED
     while (node != 0 && atomically(nodes_[parent_of(node)]).fetch_or(bit_of(node), memory_order_release) == 0)
     {
       node = parent_of(node);
@@ -82,6 +83,7 @@ private:
   // Takes a node that was seen empty out of its parent, and so on upwards.
   _CCCL_HOST_DEVICE void prune(unsigned node) const noexcept
   {
+    CCCL_ASYNC_DETAIL_ROLLED
     for (bool emptied = true; emptied && node != 0; node = parent_of(node))
     {
       emptied = clear_is_last(node);

@@ -16,7 +16,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 enum class growing : unsigned char
 {
   between_kernels,
-  inside_kernels
+  inside_kernels // A collector's.
 };
 
 // On the current device. Not thread-safe.
@@ -29,19 +29,23 @@ public:
   {
     max_bytes = checked_maximum(initial_bytes, max_bytes);
     // Pages of 512 bytes to 4 KiB. A small heap needs small slabs, or one for each class would take all of it.
-    layout_.page_shift = std::clamp(highest_bit(max_bytes | 1), 23U, 26U) - 14;
-    max_capacity_      = rounded_up(max_bytes, granule());
-    const bool grows   = initial_bytes == 0 || capacity_for(initial_bytes) < max_capacity_;
-    layout_.page_limit = static_cast<unsigned>(rounded_up(
+    layout_.page_shift = static_cast<std::uint8_t>(std::clamp(highest_bit(max_bytes | 1), 23U, 26U) - 14);
+    // A shard for each 128 MiB, up to 16. Each may leave a slab of every class partly used.
+    layout_.shard_shift = static_cast<std::uint8_t>(std::clamp(highest_bit(initial_bytes | 1), 27U, 31U) - 27);
+    layout_.has_marks   = when == growing::inside_kernels;
+    max_capacity_       = rounded_up(max_bytes, granule());
+    const bool grows    = initial_bytes == 0 || capacity_for(initial_bytes) < max_capacity_;
+    layout_.page_limit  = static_cast<unsigned>(rounded_up(
       pages_in(max_capacity_) + (grows ? most_extents * pages_per_word : 0), std::size_t{64} * pages_per_slab));
 
-    state_       = allocate_for_any_stream(home_, layout_.state_bytes(), alignof(header));
-    layout_.head = static_cast<header*>(state_.get());
+    const std::size_t state_bytes = layout_.arrange();
+    state_                        = allocate_for_any_stream(home_, state_bytes, alignof(header));
+    layout_.head                  = static_cast<header*>(state_.get());
     extents_.reserve(most_extents);
 
     const private_stream writer{home_, "make a heap"};
     const std::uint64_t most = max_capacity_;
-    writer.fill(layout_.head, 0, layout_.state_bytes());
+    writer.fill(layout_.head, 0, state_bytes);
     writer.copy(&layout_.head->max_capacity, &most);
     // A device that has been told to do without pools does without mapping too, unless kernels will wait for the
     // memory: cudaMalloc waits for another thread's cudaMemcpy or cudaFree, which may be waiting for those kernels.
@@ -52,6 +56,9 @@ public:
       reserve_addresses(writer);
     }
     grow(initial_bytes);
+    layout_.first      = extents_.empty() ? extent{} : extents_.front();
+    layout_.has_chunks = grows && !grows_in_place();
+    writer.copy(&layout_.stored(), &layout_);
   }
 
   ~storage()
@@ -68,8 +75,7 @@ public:
   // clang-format off
   [[nodiscard]] const device_home& home() const noexcept { return home_; }
   [[nodiscard]] const layout& state() const noexcept { return layout_; }
-  [[nodiscard]] const std::vector<extent>& extents() const noexcept { return extents_; }
-  [[nodiscard]] const growth& last_growth() const noexcept { return last_; }
+  [[nodiscard]] unsigned end_page() const noexcept { return last_.end_page; }
   [[nodiscard]] std::size_t capacity() const noexcept { return published_; }
   [[nodiscard]] std::size_t max_capacity() const noexcept { return max_capacity_; }
   [[nodiscard]] bool grows_in_place() const noexcept { return blocks_ != nullptr; }
@@ -161,9 +167,9 @@ private:
     return static_cast<unsigned>(bytes >> layout_.page_shift);
   }
 
-  [[nodiscard]] static std::size_t slot_bytes_for(std::size_t bytes) noexcept
+  [[nodiscard]] std::size_t slot_bytes_for(std::size_t bytes) const noexcept
   {
-    return bytes / bytes_per_slot_word * sizeof(slot_word);
+    return bytes / bytes_per_slot_word * sizeof(slot_word) * (layout_.has_marks ? 2 : 1);
   }
 
   void reserve_addresses(const private_stream& writer)
@@ -217,7 +223,7 @@ private:
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
                                 size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
     }
-    return {extents_.front().slot_words + before / bytes_per_slot_word,
+    return {extents_.front().slot_words + slot_bytes_for(before) / sizeof(slot_word),
             slot_bytes_for(bytes - before),
             none,
             none,

@@ -68,6 +68,15 @@ private:
   unsigned pauses_ = 0;
 };
 
+// The same for threads that run side by side: the number of the multiprocessor, or of the host's thread.
+[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned processor_number() noexcept
+{
+  unsigned number = 0;
+  NV_IF_ELSE_TARGET(NV_IS_DEVICE, (asm("mov.u32 %0, %%smid;" : "=r"(number));),
+                    (number = static_cast<unsigned>(std::hash<std::thread::id>{}(std::this_thread::get_id()));))
+  return number;
+}
+
 // Random enough to send threads to different places.
 class scatter
 {

@@ -73,6 +73,12 @@ template <class Word>
   return static_cast<unsigned>(8 * sizeof(Word) - 1) - static_cast<unsigned>(::cuda::std::countl_zero(word));
 }
 
+// For 1 to 32 bits.
+[[nodiscard]] _CCCL_HOST_DEVICE constexpr unsigned low_bits(unsigned count) noexcept
+{
+  return ~0U >> (32 - count);
+}
+
 // The position of the set bit that has `rank` others below it.
 template <class Word>
 [[nodiscard]] _CCCL_HOST_DEVICE unsigned nth_bit(Word word, unsigned rank) noexcept

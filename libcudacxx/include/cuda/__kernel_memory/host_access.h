@@ -149,16 +149,16 @@ public:
   }
 
   template <class T>
-  void copy(T* to, const T* from) const
+  void copy(T* to, const T* from, std::size_t count = 1) const
   {
-    queue_copy(to, from);
+    queue_copy(to, from, count);
     wait();
   }
 
   template <class T>
-  void queue_copy(T* to, const T* from) const
+  void queue_copy(T* to, const T* from, std::size_t count = 1) const
   {
-    require_success(runtime::copy_async(to, from, sizeof(T), stream_), action_);
+    require_success(runtime::copy_async(to, from, count * sizeof(T), stream_), action_);
   }
 
   void wait() const

@@ -44,6 +44,34 @@ public:
     return value;
   }
 
+  // The first member gets its own value.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned from_previous(unsigned value) const noexcept
+  {
+    NV_IF_TARGET(NV_IS_DEVICE,
+                 (value = __shfl_sync(converged_, value,
+                                      static_cast<int>(earlier_ != 0 ? highest_bit(earlier_) : lowest_bit(members_)));))
+    return value;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned count_where(bool holds) const noexcept
+  {
+    return count_of_bits(members_where(holds));
+  }
+
+  // Cuts the group before each member that `starts_a_part`, and gives this lane's part.
+  [[nodiscard]] _CCCL_HOST_DEVICE lane_group split(bool starts_a_part) const noexcept
+  {
+    const unsigned starts    = members_where(starts_a_part);
+    const unsigned from_own  = members_ & ~earlier_;
+    const unsigned up_to_own = from_own ^ (from_own - 1);
+    const unsigned later     = starts & ~up_to_own;
+    const unsigned within    = (~0U << highest_bit((starts & up_to_own) | 1U)) & ~later & (later - 1);
+    lane_group part          = *this;
+    part.members_ &= within;
+    part.earlier_ &= within;
+    return part;
+  }
+
   // NOLINTBEGIN(readability-convert-member-functions-to-static): on the device they need the group.
 
   // Of this lane's value and those of the members before it.
@@ -69,6 +97,13 @@ public:
   // NOLINTEND(readability-convert-member-functions-to-static)
 
 private:
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned members_where(bool holds) const noexcept
+  {
+    unsigned lanes = holds ? 1 : 0;
+    NV_IF_TARGET(NV_IS_DEVICE, (lanes = __ballot_sync(converged_, holds);))
+    return lanes & members_;
+  }
+
 #ifdef __CUDACC__
   __device__ void join(const void* wanted) noexcept
   {

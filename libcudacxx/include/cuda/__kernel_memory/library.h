@@ -6,6 +6,13 @@
 
 #include <cuda/__cccl_async/config.h>
 
+// Before a loop of a slow path. Unrolled, it would cost registers in every kernel that can reach it.
+#ifdef __CUDA_ARCH__
+#  define CCCL_ASYNC_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#  define CCCL_ASYNC_DETAIL_ROLLED
+#endif
+
 #ifdef __CUDACC_RTC__
 
 #  include <cuda/std/cstddef>

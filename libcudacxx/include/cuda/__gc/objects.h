@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Finds the object that an address is in, and its mark. Only for a collection, while no block comes or goes.
+
+#pragma once
+
+#include <cuda/__gc/state.h>
+
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
+{
+
+// Threads outside the gate still write to objects, but to nothing that the collection depends on.
+[[nodiscard]] CCCL_ASYNC_DETAIL_RACES_BY_DESIGN _CCCL_HOST_DEVICE inline const void* word_at(const char* place) noexcept
+{
+  return *reinterpret_cast<const void* const*>(place);
+}
+
+// Marks are relaxed: all that they decide is which thread scans an object.
+struct mark_bit
+{
+  slot_word* word = nullptr;
+  object_id id    = 0;
+
+  [[nodiscard]] _CCCL_HOST_DEVICE static mark_bit of(const heap_detail::layout& heap, object_id id) noexcept
+  {
+    const auto first = heap_detail::page_view::of(heap, static_cast<unsigned>(id >> place_bits) * pages_per_slab);
+    return {first.marks(heap) + (id & low_bits(place_bits)) / 32, id};
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE bool is_set() const noexcept
+  {
+    return (atomically(*word).load(memory_order_relaxed) >> id % 32 & 1) != 0;
+  }
+
+  // It looks first, since a million pointers may lead to one object.
+  _CCCL_HOST_DEVICE bool try_set() const noexcept // NOLINT(modernize-use-nodiscard)
+  {
+    return !is_set() && (atomically(*word).fetch_or(slot_word{1} << id % 32, memory_order_relaxed) >> id % 32 & 1) == 0;
+  }
+};
+
+struct object
+{
+  const char* start = nullptr;
+  std::size_t bytes = 0;
+  mark_bit mark;
+  bool has_pointers = false;
+
+  // Has no start unless the address, which may be any value, is in a block that is in use.
+  [[nodiscard]] _CCCL_HOST_DEVICE static object around(const state& shared, const void* address) noexcept
+  {
+    const auto page = heap_detail::page_view::around(shared.heap, address);
+    if (page.number >= shared.end_page)
+    {
+      return {};
+    }
+    const unsigned size_class =
+      heap_detail::slab_word{shared.heap.slab_words()[page.number / pages_per_slab]}.size_class();
+    return size_class != heap_detail::none
+             ? in_slab(shared.heap, page.first_of_region(shared.heap), size_class, address)
+             : in_run(shared.heap, page);
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE static object in_run(const heap_detail::layout& heap,
+                                                       const heap_detail::page_view& page) noexcept
+  {
+    const unsigned into  = atomically(*page.marks(heap)).load(memory_order_relaxed) / 2;
+    const auto first     = heap_detail::page_view::of(heap, page.number - into);
+    const slot_word word = *first.slot_words;
+    const unsigned place = (first.number % pages_per_slab << heap.page_shift) / block_granule;
+    return {word != 0 ? first.bytes : nullptr,
+            std::size_t{word & ~heap_detail::run_tag} << heap.page_shift,
+            {first.marks(heap), id_of(first, place)},
+            word != 0 && word < heap_detail::run_tag};
+  }
+
+private:
+  [[nodiscard]] _CCCL_HOST_DEVICE static object_id id_of(const heap_detail::page_view& page, unsigned place) noexcept
+  {
+    return object_id{page.number / pages_per_slab} << place_bits | place;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE static object in_slab(const heap_detail::layout& heap,
+                                                        const heap_detail::page_view& first, unsigned size_class,
+                                                        const void* address) noexcept
+  {
+    const unsigned bytes = heap_detail::class_bytes(size_class);
+    const unsigned slot  = static_cast<unsigned>(offset_from(first.bytes, address)) / bytes;
+    if ((first.slot_words[slot / 32] >> slot % 32 & 1) == 0)
+    {
+      return {};
+    }
+    return {first.bytes + std::size_t{slot * bytes},
+            bytes,
+            {first.marks(heap) + slot / 32, id_of(first, slot)},
+            size_class < heap_detail::size_count};
+  }
+};
+
+// The region's first page. Has no number between two extents, or if none of its pages is taken.
+[[nodiscard]] _CCCL_HOST_DEVICE inline heap_detail::page_view used_region(const heap_detail::layout& heap,
+                                                                          unsigned region) noexcept
+{
+  const unsigned first = region * pages_per_slab;
+  const auto taken     = atomically(heap.taken_pages()[first / heap_detail::pages_per_word]).load(memory_order_relaxed);
+  if ((taken >> (first % heap_detail::pages_per_word) & low_bits(pages_per_slab)) == 0)
+  {
+    return {};
+  }
+  const heap_detail::extent* in = heap.head->extents.data();
+  CCCL_ASYNC_DETAIL_ROLLED
+  while (in->first_page + in->pages <= first)
+  {
+    ++in;
+  }
+  return first >= in->first_page ? heap_detail::page_view::of(heap, first) : heap_detail::page_view{};
+}
+
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
