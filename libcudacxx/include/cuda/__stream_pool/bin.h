@@ -15,7 +15,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 // Size classes step by 512 bytes up to 4 KiB, and by four to each doubling from there. The first is 1.
 [[nodiscard]] constexpr unsigned size_class_of(std::size_t bytes) noexcept
 {
-  const auto doublings = static_cast<unsigned>(::cuda::std::bit_width((bytes - 1) >> 12U));
+  const auto doublings = static_cast<unsigned>(::cuda::std::bit_width((bytes - 1) | 0xFFFU)) - 12;
   return (4 * doublings) + static_cast<unsigned>((bytes - 1) >> (9 + doublings)) + 1;
 }
 

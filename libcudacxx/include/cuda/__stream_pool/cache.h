@@ -8,6 +8,7 @@
 #include <cuda/__stream_pool/bin_ring.h>
 
 #include <array>
+#include <memory>
 #include <mutex>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
@@ -39,19 +40,23 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_WARM_PATH void* take(unsigned long long stream_id, std::size_t bytes,
                                                        std::size_t alignment) noexcept
   {
-    for (unsigned size_class = class_for(bytes); size_class != 0;
-         size_class          = suits(size_class + 1, bytes) ? size_class + 1 : 0)
+    if (!may_hold(bytes))
     {
-      const std::uint64_t key = bin::key_of(stream_id, size_class);
-      const auto [own, lock]  = lock_bin(bins_.find(key), key);
-      if (block* const reused = own != nullptr ? own->pop(alignment) : nullptr)
-      {
-        own->count_hit();
-        reused->in_use.store(true, std::memory_order_relaxed);
-        blocks_.prefetch(reused->key.load(std::memory_order_relaxed)); // For its free, which mostly follows a launch.
-        return reused->address();
-      }
+      return nullptr;
     }
+    unsigned size_class = size_class_of(bytes);
+    do
+    {
+      if (const locked_bin own = find_and_lock_bin(bin::key_of(stream_id, size_class)))
+      {
+        if (block* const reused = own->pop(alignment))
+        {
+          own->count_hit();
+          reused->in_use.store(true, std::memory_order_relaxed);
+          return reused->address();
+        }
+      }
+    } while (suits(++size_class, bytes));
     return nullptr;
   }
 
@@ -59,12 +64,13 @@ public:
   [[nodiscard]] bool put(block& freed, const stream_state& stream) noexcept
   {
     const std::uint64_t key = bin::key_of(stream.id, freed.size_class);
-    if (freed.last_bin == nullptr || freed.last_bin->key.load(std::memory_order_relaxed) != key)
+    locked_bin own          = has_key(freed.last_bin, key) ? try_lock_bin(freed.last_bin, key) : nullptr;
+    if (!own)
     {
       freed.last_bin = bins_.find(key);
+      own            = lock_bin(freed.last_bin, key);
     }
-    const auto [own, lock] = lock_bin(freed.last_bin, key);
-    if (own == nullptr || freed.memory.lender != lender() || !own->push(freed, stream.handle))
+    if (!own || freed.memory.lender != lender() || !own->push(freed, stream.handle))
     {
       return false;
     }
@@ -92,7 +98,7 @@ public:
   // 0 if the size is too large to cache.
   [[nodiscard]] unsigned class_for(std::size_t bytes) const noexcept
   {
-    return bytes <= limit() / 4 ? size_class_of(bytes) : 0;
+    return may_hold(bytes) ? size_class_of(bytes) : 0;
   }
 
   // Makes a block of new memory, in use. False if the host is out of memory.
@@ -143,7 +149,7 @@ public:
   // and the stream are both of the primary context as it is now.
   [[nodiscard]] bool admit(block& freed, const stream_state& stream) noexcept
   {
-    const auto [own, lock] = bin_with_room_for(freed, stream.id);
+    const locked_bin own = bin_with_room_for(freed, stream.id);
     return own != nullptr && own->push(freed, stream.handle);
   }
 
@@ -151,7 +157,7 @@ public:
   // limit does not have room for it and `coming` bytes more.
   [[nodiscard]] bool keep_spare(block& finished, std::size_t coming) noexcept
   {
-    const auto [spares, lock] =
+    const locked_bin spares =
       has_room_for(finished.memory.bytes + coming) ? bin_with_room_for(finished, nobody) : locked_bin{};
     if (spares != nullptr)
     {
@@ -302,11 +308,16 @@ private:
   // The stream id of the bins of spares. There is at most one for each size class, so they are never refused.
   static constexpr unsigned long long nobody = stream_state::scratch_bit - 1;
 
-  struct locked_bin
+  struct unlock_bin
   {
-    bin* own = nullptr;
-    std::unique_lock<spin_lock> lock;
+    void operator()(bin* locked) const noexcept
+    {
+      locked->mutex.unlock();
+    }
   };
+
+  // Owns the bin's lock, not the bin.
+  using locked_bin = std::unique_ptr<bin, unlock_bin>;
 
   static std::size_t read(const counter& figure) noexcept
   {
@@ -350,24 +361,41 @@ private:
     return static_cast<bin*>(each.younger.load(std::memory_order_acquire));
   }
 
-  // Has no bin if none was found, or its record has gone to another key since.
+  static bool has_key(const record* found, std::uint64_t key) noexcept
+  {
+    return found != nullptr && found->key.load(std::memory_order_relaxed) == key;
+  }
+
+  // Null if none was found, it is locked, or its record has gone to another key since.
+  [[nodiscard]] static locked_bin try_lock_bin(record* found, std::uint64_t key) noexcept
+  {
+    auto* const candidate = static_cast<bin*>(found);
+    if (candidate == nullptr || !candidate->mutex.try_lock())
+    {
+      return nullptr;
+    }
+    locked_bin locked{candidate};
+    return has_key(found, key) ? std::move(locked) : nullptr;
+  }
+
+  // Waits for the lock, but only while the record has the key: its next stream may hold the lock for long.
   [[nodiscard]] static locked_bin lock_bin(record* found, std::uint64_t key) noexcept
   {
-    if (found == nullptr)
+    for (; has_key(found, key); std::this_thread::yield())
     {
-      return {};
-    }
-    auto* const candidate = static_cast<bin*>(found);
-    std::unique_lock lock{candidate->mutex, std::defer_lock};
-    while (!lock.try_lock())
-    {
-      if (found->key.load(std::memory_order_relaxed) != key)
+      if (locked_bin locked = try_lock_bin(found, key))
       {
-        return {}; // Its new stream may hold the lock for long.
+        return locked;
       }
-      std::this_thread::yield();
     }
-    return {found->key.load(std::memory_order_relaxed) == key ? candidate : nullptr, std::move(lock)};
+    return nullptr;
+  }
+
+  // The first try has no call in it, so the compiler keeps a hit's values in registers.
+  [[nodiscard]] locked_bin find_and_lock_bin(std::uint64_t key) const noexcept
+  {
+    locked_bin found = try_lock_bin(bins_.glance(key), key);
+    return found ? std::move(found) : lock_bin(bins_.find(key), key);
   }
 
   // Null if there can be no more bins.
@@ -385,30 +413,35 @@ private:
     return added;
   }
 
-  // Raises the bin's allowance by the block's size. Has no bin if a bound forbids that.
+  // Raises the bin's allowance by the block's size. Null if a bound forbids that.
   [[nodiscard]] locked_bin bin_with_room_for(const block& idle, unsigned long long stream_id) noexcept
   {
     const std::uint64_t key = bin::key_of(stream_id, idle.size_class);
     locked_bin found        = lock_bin(find_or_add_bin(key), key);
-    if (found.own == nullptr || idle.memory.lender != lender() || !try_add(granted_bytes_, idle.memory.bytes, limit()))
+    if (found == nullptr || idle.memory.lender != lender() || !try_add(granted_bytes_, idle.memory.bytes, limit()))
     {
       return {};
     }
-    found.own->allowance += idle.memory.bytes;
-    found.own->set_home(idle.memory.home);
+    found->allowance += idle.memory.bytes;
+    found->set_home(idle.memory.home);
     return found;
   }
 
   [[nodiscard]] block* take_spare(unsigned size_class, std::size_t alignment) noexcept
   {
-    const std::uint64_t key   = bin::key_of(nobody, size_class);
-    const auto [spares, lock] = lock_bin(bins_.find(key), key);
-    block* const taken        = spares != nullptr ? spares->pop(alignment) : nullptr;
+    const std::uint64_t key = bin::key_of(nobody, size_class);
+    const locked_bin spares = lock_bin(bins_.find(key), key);
+    block* const taken      = spares != nullptr ? spares->pop(alignment) : nullptr;
     if (taken != nullptr)
     {
       shrink(*spares);
     }
     return taken;
+  }
+
+  [[nodiscard]] bool may_hold(std::size_t bytes) const noexcept
+  {
+    return bytes <= limit() / 4;
   }
 
   [[nodiscard]] bool has_room_for(std::size_t bytes) const noexcept

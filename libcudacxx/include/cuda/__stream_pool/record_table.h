@@ -49,13 +49,8 @@ public:
   {
     for (;; std::this_thread::yield())
     {
-      const unsigned version   = version_.load(std::memory_order_acquire);
-      const buckets* const now = buckets_.load(std::memory_order_acquire);
-      record* found            = now != nullptr ? now->head_of(key).load(std::memory_order_acquire) : nullptr;
-      while (found != nullptr && found->key.load(std::memory_order_acquire) != key)
-      {
-        found = found->next.load(std::memory_order_acquire);
-      }
+      const unsigned version = version_.load(std::memory_order_acquire);
+      record* const found    = glance(key);
       if (found != nullptr || (version % 2 == 0 && version_.load(std::memory_order_relaxed) == version))
       {
         return found;
@@ -63,10 +58,16 @@ public:
     }
   }
 
-  // Shortens a later `find`. The table must have had a record.
-  void prefetch(std::uint64_t key) const noexcept
+  // Never waits, but may also give null while records move.
+  [[nodiscard]] record* glance(std::uint64_t key) const noexcept
   {
-    CCCL_ASYNC_DETAIL_PREFETCH(&buckets_.load(std::memory_order_acquire)->head_of(key));
+    const buckets* const now = buckets_.load(std::memory_order_acquire);
+    record* found            = now != nullptr ? now->head_of(key).load(std::memory_order_acquire) : nullptr;
+    while (found != nullptr && found->key.load(std::memory_order_acquire) != key)
+    {
+      found = found->next.load(std::memory_order_acquire);
+    }
+    return found;
   }
 
   // Starts the list of all records, spare ones too, which any thread may walk.
