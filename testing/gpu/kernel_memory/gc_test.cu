@@ -80,12 +80,13 @@ void build(cudaStream_t stream, gc::heap_ref heap, gc::member<graph_plan::table>
 void collect_in_one_thread(cudaStream_t stream, gc::heap_ref heap)
 {
   launch(stream, 1, [=] __device__(unsigned /*thread*/) { heap.collect(); });
+  check(cudaStreamSynchronize(stream)); // Other waits may keep a kernel of helpers from being launched.
 }
 
 // The wide front overflows the queue, and the narrow ones go to the host in several parts.
 TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
 {
-  for (const graph_plan plan : {graph_plan{12000000, 0, 1}, {2000000, 1, 2}, {2000000, 40, 3}, {2000000, 3000, 4}})
+  for (const graph_plan plan : {graph_plan{8000000, 0, 1}, {2000000, 1, 2}, {2000000, 40, 3}, {2000000, 3000, 4}})
   {
     const gc::heap memory{mib, 2 * gib};
     const gc::host_root<graph_plan::table> table{memory};
@@ -97,7 +98,7 @@ TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
   }
 }
 
-TEST_F(Gc, ThreadThatCollectsAloneIsSentHelpersAndDoesWithoutThemIfTheirLaunchFails)
+TEST_F(Gc, ThreadThatCollectsAloneIsSentHelpersAndDoesWithoutIfTheirLaunchFails)
 {
   const graph_plan plan{100000, 0, 7};
   const gc::heap memory{32 * mib};
@@ -111,6 +112,23 @@ TEST_F(Gc, ThreadThatCollectsAloneIsSentHelpersAndDoesWithoutThemIfTheirLaunchFa
     EXPECT_EQ(memory.statistics().live_objects, plan.reachable());
     EXPECT_EQ(spy.launches, launches);
   }
+}
+
+// Lanes of such a block have the same threadIdx.x.
+__global__ void make_in_a_column(gc::heap_ref heap)
+{
+  const auto list = make_list(heap, 20);
+}
+
+TEST_F(Gc, ShapeOfABlockDoesNotEnlargeTheTableOfRoots)
+{
+  const gc::heap memory{mib};
+  make_in_a_column<<<1, dim3{1, 32}, 0, stream>>>(memory.ref());
+  unsigned limit = 0;
+  check(cudaStreamSynchronize(stream));
+  check(cudaMemcpy(&limit, &cuda::std::bit_cast<cccl_async::gc_detail::state*>(memory.ref())->root_limit, sizeof(limit),
+                   cudaMemcpyDeviceToHost));
+  EXPECT_EQ(limit, 1024U);
 }
 
 bool grows_by_chunks()

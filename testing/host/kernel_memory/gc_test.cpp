@@ -155,7 +155,7 @@ TEST_F(Gc, WhatSurvivesRandomChangesOnSeveralThreadsIsWhatTheModelReaches)
   }
 }
 
-// The wide front overflows the queue, and the narrow ones go to the host.
+// So few threads leave even a wide front to the host, unless they pass for many. It then overflows the queues.
 TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
 {
   for (const unsigned chains : {0U, 1U, 7U})
@@ -164,12 +164,48 @@ TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
     state_of(own).small_objects.capacity = 1000;
     state_of(own).large_pieces.capacity  = 8;
     const graph_plan plan{50000, chains, chains};
-    const auto all = build(own.ref(), plan);
+    const auto all      = build(own.ref(), plan);
+    state_of(own).hands = 1000;
     on_threads(3, [&](int /*thread*/) { own.ref().collect(); });
     EXPECT_EQ(own.statistics().live_objects, plan.reachable()) << chains;
+    state_of(own).hands = 0;
+    const auto requests = state_of(own).requests;
     EXPECT_EQ(survivors(own), plan.reachable()) << chains;
-    EXPECT_TRUE(chains == 0 || state_of(own).requests != 0) << chains;
+    EXPECT_GT(state_of(own).requests, requests) << chains;
   }
+}
+
+// A quarter of each slab is free, so there is room for nodes and for nothing else.
+TEST_F(Gc, RefusalsOfOneKindOfObjectCostOtherKindsNothing)
+{
+  const gc::heap own{256 * kib, 256 * kib, stressed(false)};
+  gc::root<list_node> kept;
+  while (auto made = own.ref().try_make<list_node>(0U, kept))
+  {
+    kept = made;
+  }
+  unsigned passed = 0;
+  for (gc::root<list_node> node = kept; node && node->next; node = node->next)
+  {
+    if (++passed % 3 == 0)
+    {
+      node->next = node->next->next;
+    }
+  }
+  std::atomic<int> refused{0};
+  std::atomic<int> finished{0};
+  on_threads(5, [&](int thread) {
+    for (int round = 0; thread == 0 ? finished < 4 : round < 50000; ++round)
+    {
+      if (thread == 0)
+      {
+        static_cast<void>(own.ref().try_make<int>());
+      }
+      refused += thread != 0 && !own.ref().try_make<list_node>() ? 1 : 0;
+    }
+    ++finished;
+  });
+  EXPECT_EQ(refused, 0);
 }
 
 TEST_F(Gc, HostRootsOfSeveralPagesAllKeepTheirObjects)

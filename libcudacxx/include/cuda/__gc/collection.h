@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Allocation, and the collection that it leads or waits for when the heap is full.
+// A collection: one thread leads it, and the others that need it help.
 
 #pragma once
 
@@ -65,7 +65,8 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void stop_mark_and_sweep(
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool grow(state& shared,
                                                                                std::size_t lacking) noexcept
 {
-  if (capacity_of(shared) == shared.heap.head->max_capacity || !ask_host(shared, errand::grow, lacking))
+  if (capacity_of(shared) == shared.heap.head->max_capacity
+      || !ask_host(shared, errand::grow, capacity_of(shared), lacking))
   {
     return false;
   }
@@ -83,6 +84,11 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void stop_mark_and_sweep(
   atomically(shared.heap.head->capacity).store(grown.capacity, memory_order_relaxed);
   atomically(shared.heap.head->end_page).store(grown.end_page, memory_order_release);
   return true;
+}
+
+[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned class_of(const state& shared, demand wanted) noexcept
+{
+  return heap_detail::class_of(shared.heap, wanted.bytes, wanted.alignment, !wanted.has_pointers);
 }
 
 // The leader is served before the gate opens, so that null means that there really is no room.
@@ -103,10 +109,17 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void stop_mark_and_sweep(
       own = call_apart<allocate_rooted>(shared, wanted);
     }
   }
-  // Or each of the waiting threads might go on to lead a collection for a few bytes.
-  const bool is_spent = !has_grown && shared.last.freed_bytes < capacity_of(shared) / 64;
-  atomically(shared.hopeless_bytes)
-    .store(is_spent ? 0 : (own.object == nullptr ? bytes : UINT64_MAX), memory_order_relaxed);
+  if (!has_grown && shared.last.freed_bytes < capacity_of(shared) / 64)
+  {
+    // Or each of the waiting threads might go on to lead a collection for a few bytes.
+    atomically(shared.hopeless_bytes).store(0, memory_order_relaxed);
+  }
+  else if (own.object == nullptr)
+  {
+    const std::size_t large = shared.heap.largest_in_slab() + std::size_t{1};
+    atomically(shared.hopeless_bytes).store(bytes > large ? bytes : large, memory_order_relaxed);
+    atomically(shared.hopeless_class).store(class_of(shared, wanted), memory_order_relaxed);
+  }
   return own;
 }
 
@@ -124,6 +137,8 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void end_collection(state
 {
   call_apart<stop_mark_and_sweep>(shared);
   atomically(shared.hopeless_bytes).store(UINT64_MAX, memory_order_relaxed);
+  atomically(shared.hopeless_class).store(heap_detail::none, memory_order_relaxed);
+  atomically(shared.was_for_room).store(wanted.alignment != 0 ? 1 : 0, memory_order_relaxed);
   const rooted own = wanted.alignment != 0 ? serve_leader(shared, wanted) : rooted{};
   end_collection(shared);
   return own;
@@ -162,71 +177,6 @@ _CCCL_HOST_DEVICE inline void collect(state& shared) noexcept
 {
   nap(50'000); // Threads at the gate look that seldom, and a loop of collections must not shut them out.
   static_cast<void>(call_apart<collect_after>(shared, current_epoch(shared), demand{}));
-}
-
-[[nodiscard]] _CCCL_HOST_DEVICE inline bool is_hopeless(state& shared, demand wanted) noexcept
-{
-  return padded_size(wanted.bytes, wanted.alignment) >= atomically(shared.hopeless_bytes).load(memory_order_relaxed);
-}
-
-// For about as long as the last collection took. Threads that retry in a full heap would otherwise keep the gate closed
-// to those that are about to drop their objects.
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void let_others_run(state& shared, std::uint64_t seen) noexcept
-{
-  constexpr std::int64_t longest = 100'000'000;
-  const std::int64_t last        = atomically(shared.last_pause).load(memory_order_relaxed);
-  const std::int64_t began       = nanoseconds_now();
-  for (std::int64_t now = began; now >= began && now - began < (last < longest ? last : longest)
-                                 && atomically(shared.epoch).load(memory_order_relaxed) == (seen & ~std::uint64_t{1});
-       now              = nanoseconds_now())
-  {
-    nap(20'000);
-  }
-}
-
-// Zeroed and rooted, or null if a collection and growth have not made room.
-[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline rooted allocate(state& shared,
-                                                                                     demand wanted) noexcept
-{
-  if (shared.stress)
-  {
-    collect(shared);
-  }
-  for (bool is_last_try = false;;)
-  {
-    rooted own;
-    std::uint64_t seen = 0;
-    inside_gate(shared, [&] {
-      own  = call_apart<allocate_rooted>(shared, wanted);
-      seen = own.object == nullptr ? atomically(shared.epoch).load(memory_order_relaxed) : 0;
-    });
-    if (own.object != nullptr || is_last_try
-        || !heap_detail::could_ever_fit(*shared.heap.head, wanted.bytes, wanted.alignment))
-    {
-      return own;
-    }
-    if (is_hopeless(shared, wanted))
-    {
-      let_others_run(shared, seen);
-    }
-    if (const collected outcome = call_apart<collect_after>(shared, seen, wanted); outcome.has_led)
-    {
-      return outcome.own;
-    }
-    is_last_try = is_hopeless(shared, wanted);
-  }
-}
-
-[[noreturn]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void
-stop_for_lack_of_room(state& shared, std::size_t bytes) noexcept
-{
-  heap_detail::header& head = *shared.heap.head;
-  ::cccl_async::stop(
-    "cccl-async: cannot make an object of %llu bytes in a collected heap of %llu bytes, whose maximum is %llu: %s\n",
-    printed_size{bytes}, printed_size{atomically(head.capacity).load(memory_order_relaxed)},
-    printed_size{head.max_capacity},
-    atomically(shared.host_failed).load(memory_order_relaxed) != 0 ? "the host is out of memory, or did not answer"
-                                                                   : "a collection has not made room");
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

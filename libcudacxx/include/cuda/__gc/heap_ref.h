@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__gc/collection.h>
+#include <cuda/__gc/allocation.h>
 #include <cuda/__gc/pointers.h>
 
 namespace cuda::gc

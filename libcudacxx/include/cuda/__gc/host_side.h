@@ -5,8 +5,8 @@
 #pragma once
 
 #include <cuda/__gc/helper_kernel.h>
+#include <cuda/__gc/host_marker.h>
 #include <cuda/__gc/host_slots.h>
-#include <cuda/__gc/host_tracer.h>
 #include <cuda/__heap/storage.h>
 #include <cuda/__host_function/host_function.h>
 
@@ -27,7 +27,7 @@ struct heap_options
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
 
-// Once it is made, only the server's thread touches the storage and the tracer.
+// Once it is made, only the server's thread touches the storage and the marker.
 class host_side
 {
 public:
@@ -35,25 +35,26 @@ public:
       : root_capacity_(checked_roots(options))
       , memory_(initial_bytes, max_bytes, heap_detail::growing::inside_kernels)
       , state_(allocate_for_any_stream(home(), sizeof(state) + root_bytes() + scratch_bytes(), alignof(state)))
-      , window_(home(), window_edges() * sizeof(edge) + sizeof(heap_detail::growth), making)
+      , window_(home(), window_bytes() + sizeof(heap_detail::growth), making)
       , held_by_host_(home())
-      , server_([this](host_request request) { return answer(request); }, options.deadline)
+      , server_([this](host_request request) { answer(request); }, options.deadline)
   {
-    auto* const items      = reinterpret_cast<std::uint64_t*>(on_device() + 1) + root_capacity_;
-    const auto initial     = std::make_unique<state>();
-    initial->heap          = memory_.state();
-    initial->host          = server_.ref();
-    initial->host_roots    = held_by_host_.first_page();
-    initial->small_objects = {items, queued_objects(), 0, 0};
-    initial->large_pieces  = {items + 2 * std::size_t{queued_objects()}, queued_pieces(), 0, 0};
-    initial->regions       = reinterpret_cast<unsigned*>(items + queue_items());
-    initial->window        = window_.on_device<edge>();
-    initial->grown         = growth_after(initial->window);
-    initial->window_edges  = window_edges();
-    initial->root_capacity = root_capacity_;
-    initial->stress        = options.stress;
-    initial->has_helpers   = launch != nullptr;
-    initial->root_limit    = fewest_roots;
+    auto* const items       = reinterpret_cast<std::uint64_t*>(on_device() + 1) + root_capacity_;
+    const auto initial      = std::make_unique<state>();
+    initial->heap           = memory_.state();
+    initial->host           = server_.ref();
+    initial->host_roots     = held_by_host_.first_page();
+    initial->small_objects  = {items, queued_objects(), 0, 0};
+    initial->large_pieces   = {items + 2 * std::size_t{queued_objects()}, queued_pieces(), 0, 0};
+    initial->regions        = reinterpret_cast<listed_region*>(items + queue_items());
+    initial->window         = window_.on_device<char>();
+    initial->grown          = growth_after(initial->window);
+    initial->window_bytes   = window_bytes();
+    initial->root_capacity  = root_capacity_;
+    initial->stress         = options.stress;
+    initial->has_helpers    = launch != nullptr;
+    initial->hopeless_class = heap_detail::none;
+    initial->root_limit     = fewest_roots;
     {
       const private_stream writer{home(), making};
       writer.fill(on_device(), 0, sizeof(state) + root_bytes());
@@ -140,9 +141,10 @@ private:
     return queued_objects() / 4;
   }
 
-  [[nodiscard]] unsigned window_edges() const noexcept
+  [[nodiscard]] unsigned window_bytes() const noexcept
   {
-    return static_cast<unsigned>(std::clamp<std::size_t>(max_capacity() / 64, 4096, (1 << 19) - 8));
+    return static_cast<unsigned>(std::clamp<std::size_t>(max_capacity() / 8, 1 << 17, 4 << 20))
+           - 128; // The rest is the growth's.
   }
 
   [[nodiscard]] std::size_t queue_items() const noexcept
@@ -152,36 +154,52 @@ private:
 
   [[nodiscard]] std::size_t scratch_bytes() const noexcept
   {
-    return queue_items() * sizeof(std::uint64_t) + layout().page_limit / pages_per_slab * sizeof(unsigned);
+    return queue_items() * sizeof(std::uint64_t) + layout().page_limit / pages_per_slab * sizeof(listed_region);
   }
 
-  [[nodiscard]] heap_detail::growth* growth_after(edge* window) const noexcept
+  [[nodiscard]] heap_detail::growth* growth_after(char* window) const noexcept
   {
-    return reinterpret_cast<heap_detail::growth*>(window + window_edges());
+    return reinterpret_cast<heap_detail::growth*>(window + window_bytes());
   }
 
-  [[nodiscard]] std::uint64_t answer(const host_request& request)
+  void answer(const host_request& request)
   {
     latest_request_ = (std::max) (latest_request_, request.serial);
     switch (request.serial == latest_request_ ? request.wanted : errand::none)
     {
       case errand::none:
-        break;
+        return;
       case errand::send_helpers:
-        helpers_->send();
-        break;
-      case errand::take_first_edges:
-        tracer_.start(memory_.end_page() / pages_per_slab);
-        [[fallthrough]];
-      case errand::take_more_edges:
-        tracer_.add(window_.on_host<edge>(), request.amount);
-        break;
-      case errand::give_reached:
-        return tracer_.reach(window_.on_host<object_id>(), 2 * std::size_t{window_edges()});
+        return helpers_.value().send();
+      case errand::take_regions:
+        return take_regions(request);
+      case errand::give_marks:
+        return give_marks(request);
       case errand::grow:
-        *growth_after(window_.on_host<edge>()) = memory_.obtain_for(request.capacity, request.amount, request.capacity);
+        *growth_after(window_.on_host<char>()) = memory_.obtain_for(request.first, request.count, request.first);
     }
-    return 0;
+  }
+
+  void take_regions(const host_request& request)
+  {
+    if (request.first == 0)
+    {
+      if (!marker_ || marker_->end_page() != memory_.end_page())
+      {
+        marker_.emplace(layout(), memory_.extents(), memory_.end_page());
+      }
+      marker_->forget();
+    }
+    marker_.value().take_regions(window_.on_host<char>(), request.count);
+  }
+
+  void give_marks(const host_request& request)
+  {
+    if (request.first == 0)
+    {
+      marker_.value().mark([this] { server_.keep_alive(); });
+    }
+    marker_.value().give_marks(window_.on_host<char>(), request.first, request.count);
   }
 
   unsigned root_capacity_;
@@ -190,7 +208,7 @@ private:
   std::shared_ptr<void> state_;
   mapped_buffer window_;
   host_slots held_by_host_;
-  host_tracer tracer_;
+  std::optional<host_marker> marker_;
   std::optional<helper_sender> helpers_;
   host_function<host_call> server_; // Last: it waits for the device, and stops, before the rest goes.
 };

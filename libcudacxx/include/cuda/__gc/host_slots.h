@@ -47,8 +47,8 @@ public:
       free_.pop_back();
       return reused;
     }
-    free_.reserve(pages_.size() * slots_per_page + slots_per_page);
-    if (auto* const full = pages_.back()->on_host<host_root_page>(); full->words == slots_per_page * words)
+    free_.reserve((pages_.size() + 1) * page_words / words);
+    if (auto* const full = pages_.back()->on_host<host_root_page>(); full->words == page_words)
     {
       pages_.push_back(new_page(home));
       with_host(full->next).store(pages_.back()->on_device<host_root_page>(), memory_order_release);
@@ -56,8 +56,7 @@ public:
     const mapped_buffer& page = *pages_.back();
     const std::size_t used    = page.on_host<host_root_page>()->words;
     with_host(page.on_host<host_root_page>()->words).store(used + words, memory_order_release);
-    const std::size_t at = sizeof(host_root_page) / sizeof(void*) + used;
-    return {page.on_host<void*>() + at, page.on_device<void*>() + at};
+    return {page.on_host<void*>() + used, page.on_device<void*>() + used};
   }
 
   // No kernel may be using it.
@@ -69,12 +68,13 @@ public:
   }
 
 private:
-  static constexpr std::size_t slots_per_page = 4094; // With its head, 64 KiB.
+  static constexpr std::size_t page_words = 8192;
 
   [[nodiscard]] static std::unique_ptr<mapped_buffer> new_page(const device_home& home)
   {
-    return std::make_unique<mapped_buffer>(home, sizeof(host_root_page) + slots_per_page * words * sizeof(void*),
-                                           "make a host root");
+    auto page = std::make_unique<mapped_buffer>(home, page_words * sizeof(void*), "make a host root");
+    page->on_host<host_root_page>()->words = sizeof(host_root_page) / sizeof(void*);
+    return page;
   }
 
   host_root_page* first_;

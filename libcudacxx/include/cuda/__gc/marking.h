@@ -12,7 +12,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 inline constexpr unsigned largest_small_object = 512;
 inline constexpr unsigned piece_bytes          = 4096; // Of a larger object.
 inline constexpr unsigned tasks_per_piece      = 32;
-inline constexpr unsigned roots_per_task       = 4;
+inline constexpr unsigned roots_per_task       = 32;
 inline constexpr unsigned stretch_bytes        = 256; // Of a region.
 
 // An address and a length of up to a piece, both multiples of 16.
@@ -71,8 +71,8 @@ _CCCL_HOST_DEVICE inline void enqueue(state& shared, const char* start, std::siz
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline queue_item visit(state& shared, const void* value,
                                                                         bool may_keep = false) noexcept
 {
-  const object found = object::around(shared, value);
-  if (found.start == nullptr || !found.mark.try_set() || !found.has_pointers)
+  const object found = object::around(shared.heap, shared.end_page, value);
+  if (found.start == nullptr || !found.try_mark() || !found.has_pointers)
   {
     return {};
   }
@@ -111,14 +111,25 @@ _CCCL_HOST_DEVICE inline void scan(state& shared, const char* start, unsigned by
 // object may be scanned until every root has been read.
 _CCCL_HOST_DEVICE inline void mark_roots(state& shared, std::uint64_t index) noexcept
 {
+  constexpr unsigned together     = 8; // Loads in flight: most slots are null, and the thread may be alone.
+  ::cuda::std::memory_order order = memory_order_acquire;
+  NV_IF_TARGET(NV_IS_DEVICE, (order = memory_order_relaxed;))
+  void** const first = shared.task_roots + index * roots_per_task;
+  unsigned in_use    = 0;
   CCCL_ASYNC_DETAIL_ROLLED
-  for (unsigned slot = 0; slot < roots_per_task; ++slot)
+  for (unsigned slot = 0; slot < roots_per_task; slot += together)
   {
-    if (void* const value = with_host(shared.task_roots[index * roots_per_task + slot]).load(memory_order_acquire))
+    for (unsigned next = 0; next < together; ++next)
     {
-      visit(shared, value);
+      in_use |= (with_host(first[slot + next]).load(order) != nullptr ? 1U : 0U) << (slot + next);
     }
   }
+  CCCL_ASYNC_DETAIL_ROLLED
+  for (; in_use != 0; in_use &= in_use - 1)
+  {
+    visit(shared, with_host(first[lowest_bit(in_use)]).load(order));
+  }
+  NV_IF_TARGET(NV_IS_DEVICE, (__threadfence();))
 }
 
 _CCCL_HOST_DEVICE inline void scan_small_object(state& shared, std::uint64_t index) noexcept
@@ -136,7 +147,7 @@ _CCCL_HOST_DEVICE inline void scan_part_of_piece(state& shared, std::uint64_t in
   scan(shared, item.start() + offset, offset < item.bytes() ? part : 0, 0); // Large sizes are multiples of a part.
 }
 
-// Lists the region if it may hold pointers, for the two tasks below.
+// Lists the region if it is in use.
 _CCCL_HOST_DEVICE inline void list_region(state& shared, unsigned region) noexcept
 {
   const heap_detail::layout& heap = shared.heap;
@@ -151,10 +162,8 @@ _CCCL_HOST_DEVICE inline void list_region(state& shared, unsigned region) noexce
   {
     has_pointers = object::in_run(heap, heap_detail::page_view::of(heap, region * pages_per_slab + page)).has_pointers;
   }
-  if (has_pointers)
-  {
-    shared.regions[take_number(shared.region_count)] = region;
-  }
+  shared.regions[take_number(shared.region_count)] = {region, has_pointers};
+  atomically(shared.regions_with_pointers).fetch_add(has_pointers ? 1 : 0, memory_order_relaxed);
 }
 
 [[nodiscard]] _CCCL_HOST_DEVICE inline unsigned stretches_per_region(const state& shared) noexcept
@@ -162,63 +171,23 @@ _CCCL_HOST_DEVICE inline void list_region(state& shared, unsigned region) noexce
   return pages_per_slab * shared.heap.page_bytes() / stretch_bytes;
 }
 
-// Calls `look(from, start, bytes)` for each part of an object with pointers in a stretch of the listed regions.
-template <class Look>
-_CCCL_HOST_DEVICE void look_at_stretch(state& shared, std::uint64_t index, Look look) noexcept
+// Scans the marked objects in a stretch of the listed regions, and so finds again what a full queue has dropped.
+_CCCL_HOST_DEVICE inline void rescan_stretch(state& shared, std::uint64_t index) noexcept
 {
-  const unsigned per_region = stretches_per_region(shared);
-  const char* at =
-    heap_detail::page_view::of(shared.heap, shared.regions[index >> lowest_bit(per_region)] * pages_per_slab).bytes
-    + (index & (per_region - 1)) * stretch_bytes;
+  const unsigned per_region  = stretches_per_region(shared);
+  const listed_region region = shared.regions[index >> lowest_bit(per_region)];
+  const char* at             = heap_detail::page_view::of(shared.heap, region.number * pages_per_slab).bytes
+                               + (index & (per_region - 1)) * stretch_bytes;
   CCCL_ASYNC_DETAIL_ROLLED
-  for (unsigned left = stretch_bytes; left != 0;)
+  for (unsigned left = region.has_pointers ? stretch_bytes : 0; left != 0;)
   {
-    const object found     = object::around(shared, at);
+    const object found     = object::around(shared.heap, shared.end_page, at);
     const std::size_t rest = found.start != nullptr ? found.bytes - offset_from(found.start, at) : block_granule;
     const unsigned bytes   = rest < left ? static_cast<unsigned>(rest) : left;
-    if (found.has_pointers)
-    {
-      look(found.mark.is_set() ? any_marked : found.mark.id, at, bytes);
-    }
+    scan(shared, at, found.has_pointers && found.is_marked() ? bytes : 0, 0);
     at += bytes;
     left -= bytes;
   }
-}
-
-// Finds again what a full queue has dropped.
-_CCCL_HOST_DEVICE inline void rescan_stretch(state& shared, std::uint64_t index) noexcept
-{
-  look_at_stretch(shared, index, [&](object_id from, const char* start, unsigned bytes) {
-    scan(shared, start, from == any_marked ? bytes : 0, 0);
-  });
-}
-
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void export_edge(state& shared, object_id from,
-                                                                        const void* value) noexcept
-{
-  if (const object to = object::around(shared, value); to.start != nullptr && !to.mark.is_set())
-  {
-    shared.window[take_number(shared.edge_count)] = {from, to.mark.id};
-  }
-}
-
-// The window has room for an edge from every word.
-_CCCL_HOST_DEVICE inline void export_stretch(state& shared, std::uint64_t index) noexcept
-{
-  look_at_stretch(shared, index, [&](object_id from, const char* start, unsigned bytes) {
-    CCCL_ASYNC_DETAIL_ROLLED
-    for (unsigned offset = 0; offset < bytes; offset += unsigned{sizeof(void*)})
-    {
-      export_edge(shared, from, word_at(start + offset));
-    }
-  });
-  NV_IF_TARGET(NV_IS_DEVICE, (__threadfence_system();))
-}
-
-_CCCL_HOST_DEVICE inline void mark_reached(state& shared, std::uint64_t index) noexcept
-{
-  const object_id id = with_host(reinterpret_cast<object_id*>(shared.window)[index]).load(memory_order_relaxed);
-  mark_bit::of(shared.heap, id).try_set();
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

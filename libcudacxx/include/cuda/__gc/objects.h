@@ -15,50 +15,27 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
   return *reinterpret_cast<const void* const*>(place);
 }
 
-// Marks are relaxed: all that they decide is which thread scans an object.
-struct mark_bit
-{
-  slot_word* word = nullptr;
-  object_id id    = 0;
-
-  [[nodiscard]] _CCCL_HOST_DEVICE static mark_bit of(const heap_detail::layout& heap, object_id id) noexcept
-  {
-    const auto first = heap_detail::page_view::of(heap, static_cast<unsigned>(id >> place_bits) * pages_per_slab);
-    return {first.marks(heap) + (id & low_bits(place_bits)) / 32, id};
-  }
-
-  [[nodiscard]] _CCCL_HOST_DEVICE bool is_set() const noexcept
-  {
-    return (atomically(*word).load(memory_order_relaxed) >> id % 32 & 1) != 0;
-  }
-
-  // It looks first, since a million pointers may lead to one object.
-  _CCCL_HOST_DEVICE bool try_set() const noexcept // NOLINT(modernize-use-nodiscard)
-  {
-    return !is_set() && (atomically(*word).fetch_or(slot_word{1} << id % 32, memory_order_relaxed) >> id % 32 & 1) == 0;
-  }
-};
-
 struct object
 {
-  const char* start = nullptr;
-  std::size_t bytes = 0;
-  mark_bit mark;
-  bool has_pointers = false;
+  const char* start    = nullptr;
+  std::size_t bytes    = 0;
+  std::size_t offset   = 0; // From page 0, as if all pages were at consecutive addresses.
+  slot_word* mark_word = nullptr;
+  slot_word mark       = 0;
+  bool has_pointers    = false;
 
   // Has no start unless the address, which may be any value, is in a block that is in use.
-  [[nodiscard]] _CCCL_HOST_DEVICE static object around(const state& shared, const void* address) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE static object around(const heap_detail::layout& heap, unsigned end_page,
+                                                       const void* address) noexcept
   {
-    const auto page = heap_detail::page_view::around(shared.heap, address);
-    if (page.number >= shared.end_page)
+    const auto page = heap_detail::page_view::around(heap, address);
+    if (page.number >= end_page)
     {
       return {};
     }
-    const unsigned size_class =
-      heap_detail::slab_word{shared.heap.slab_words()[page.number / pages_per_slab]}.size_class();
-    return size_class != heap_detail::none
-             ? in_slab(shared.heap, page.first_of_region(shared.heap), size_class, address)
-             : in_run(shared.heap, page);
+    const unsigned size_class = heap_detail::slab_word{heap.slab_words()[page.number / pages_per_slab]}.size_class();
+    return size_class != heap_detail::none ? in_slab(heap, page.first_of_region(heap), size_class, address)
+                                           : in_run(heap, page);
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE static object in_run(const heap_detail::layout& heap,
@@ -67,33 +44,45 @@ struct object
     const unsigned into  = atomically(*page.marks(heap)).load(memory_order_relaxed) / 2;
     const auto first     = heap_detail::page_view::of(heap, page.number - into);
     const slot_word word = *first.slot_words;
-    const unsigned place = (first.number % pages_per_slab << heap.page_shift) / block_granule;
-    return {word != 0 ? first.bytes : nullptr,
+    if (word == 0)
+    {
+      return {};
+    }
+    return {first.bytes,
             std::size_t{word & ~heap_detail::run_tag} << heap.page_shift,
-            {first.marks(heap), id_of(first, place)},
-            word != 0 && word < heap_detail::run_tag};
+            std::size_t{first.number} << heap.page_shift,
+            first.marks(heap),
+            1,
+            word < heap_detail::run_tag};
+  }
+
+  // Marks are relaxed: all that they decide is which thread scans an object.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool is_marked() const noexcept
+  {
+    return (atomically(*mark_word).load(memory_order_relaxed) & mark) != 0;
+  }
+
+  // It looks first, since a million pointers may lead to one object.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_mark() const noexcept
+  {
+    return !is_marked() && (atomically(*mark_word).fetch_or(mark, memory_order_relaxed) & mark) == 0;
   }
 
 private:
-  [[nodiscard]] _CCCL_HOST_DEVICE static object_id id_of(const heap_detail::page_view& page, unsigned place) noexcept
-  {
-    return object_id{page.number / pages_per_slab} << place_bits | place;
-  }
-
   [[nodiscard]] _CCCL_HOST_DEVICE static object in_slab(const heap_detail::layout& heap,
                                                         const heap_detail::page_view& first, unsigned size_class,
                                                         const void* address) noexcept
   {
     const unsigned bytes = heap_detail::class_bytes(size_class);
     const unsigned slot  = static_cast<unsigned>(offset_from(first.bytes, address)) / bytes;
-    if ((first.slot_words[slot / 32] >> slot % 32 & 1) == 0)
+    const slot_word bit  = slot_word{1} << slot % 32;
+    if ((first.slot_words[slot / 32] & bit) == 0)
     {
       return {};
     }
-    return {first.bytes + std::size_t{slot * bytes},
-            bytes,
-            {first.marks(heap) + slot / 32, id_of(first, slot)},
-            size_class < heap_detail::size_count};
+    const unsigned within = slot * bytes;
+    return {first.bytes + within,          bytes, (std::size_t{first.number} << heap.page_shift) + within,
+            first.marks(heap) + slot / 32, bit,   size_class < heap_detail::size_count};
   }
 };
 

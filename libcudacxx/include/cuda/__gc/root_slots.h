@@ -26,12 +26,10 @@ _CCCL_HOST_DEVICE inline void free_slot(void** slot) noexcept
 // Inside the gate. Tries slots at random, and a warp's lanes try neighbours. Acquires, to pass the last release on.
 [[nodiscard]] _CCCL_HOST_DEVICE inline void** claim_slot(state& shared, unsigned limit, void* object) noexcept
 {
-  auto random   = scatter::for_warp();
-  unsigned lane = 0;
-  NV_IF_TARGET(NV_IS_DEVICE, (lane = threadIdx.x % 32;))
+  auto random = scatter::for_warp();
   for (unsigned misses = 1;; ++misses)
   {
-    void** const slot = shared.roots() + (random.below(limit) ^ lane);
+    void** const slot = shared.roots() + (random.below(limit) ^ lane_number());
     if (void* expected = nullptr;
         atomically(*slot).compare_exchange_strong(expected, object, memory_order_acquire, memory_order_relaxed))
     {

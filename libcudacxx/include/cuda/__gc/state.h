@@ -13,17 +13,10 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 using heap_detail::pages_per_slab;
 using heap_detail::slot_word;
 
-// Names an object by its mark: its region, and in 12 bits below that the mark's place there.
-using object_id = std::uint64_t;
-
-inline constexpr unsigned place_bits  = 12;
-inline constexpr object_id any_marked = UINT64_MAX;
-
-// A pointer to an object that is not marked.
-struct alignas(16) edge
+struct listed_region
 {
-  object_id from;
-  object_id to;
+  unsigned number;
+  bool has_pointers;
 };
 
 struct census
@@ -38,28 +31,27 @@ enum class errand : unsigned char
 {
   none,
   send_helpers,
-  take_first_edges,
-  take_more_edges,
-  give_reached,
+  take_regions,
+  give_marks, // It marks before it gives the first.
   grow
 };
 
 struct host_request
 {
-  std::uint64_t serial   = 0; // The host drops a request that it finds after a later one.
-  errand wanted          = errand::none;
-  std::uint64_t amount   = 0; // Of edges, or of bytes that are lacking.
-  std::uint64_t capacity = 0;
+  std::uint64_t serial = 0; // The host drops a request that it finds after a later one.
+  errand wanted        = errand::none;
+  // Which of the listed regions are meant. For growth, the capacity that kernels know, and the bytes that they lack.
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
 };
 
-// It gives how many objects it has named, if it was asked to.
-using host_call = std::uint64_t(host_request);
+using host_call = void(host_request);
 
 // Pinned memory that begins with this, and goes on with the members of host roots. The host releases both.
 struct host_root_page
 {
   host_root_page* next;
-  std::size_t words; // That follow, up to the last member that has been lent.
+  std::size_t words; // Of the page, up to the last member that has been lent.
 };
 
 // Of marked objects that are yet to be scanned. A round of marking reads one half and fills the other.
@@ -82,21 +74,21 @@ struct state
   heap_detail::layout heap;
   host_function_ref<host_call> host;
   host_root_page* host_roots;
-  unsigned* regions; // Has room for the number of each.
-  edge* window; // Pinned. It carries edges to the host, and the ids of what they reach back.
+  listed_region* regions; // Has room for all.
+  char* window; // Pinned.
   heap_detail::growth* grown; // Pinned too. As part of an answer it would cost every kernel 20 registers.
-  unsigned window_edges;
+  unsigned window_bytes;
   unsigned root_capacity;
   bool stress;
   bool has_helpers;
 
   // Written only by the thread that leads a collection. The first three are for the task that it has posted.
   alignas(128) void** task_roots;
-  std::uint64_t task_first;
+  std::uint64_t task_first; // The number of the first.
   slot_word* task_slots;
   unsigned end_page;
-  alignas(128) std::uint64_t answer;
-  bool may_send_helpers;
+  alignas(128) bool may_send_helpers;
+  bool may_use_host;
   std::int64_t began;
   std::int64_t narrow_time; // That rounds of marking have spent on a narrow front.
   std::uint64_t tasks_posted;
@@ -113,12 +105,15 @@ struct state
   mark_queue large_pieces;
   alignas(128) census last;
   alignas(128) unsigned region_count;
-  unsigned edge_count;
+  unsigned regions_with_pointers;
 
   alignas(128) unsigned root_limit; // Slots are claimed below it. It doubles as they fill up. Relaxed.
   alignas(128) std::uint64_t epoch; // Twice the collections that have ended, and 1 more during one.
-  std::uint64_t hopeless_bytes; // Another collection is of no use to a request of this much or more.
-  unsigned host_failed; // In the last request. Both are relaxed, and released with the epoch.
+  // What the last collection has found. Relaxed, and released with the epoch.
+  std::uint64_t hopeless_bytes; // Another is of no use to a request of this much or more.
+  unsigned hopeless_class; // Or of this class. A small refusal says nothing of the other classes.
+  unsigned was_for_room; // If not, it has not tried to grow.
+  unsigned host_failed; // In the last request.
   alignas(128) long long work; // The tasks that nobody has taken, and their kind.
   alignas(128) std::uint64_t tasks_done;
   alignas(128) int hands; // The threads that are helping. Relaxed.

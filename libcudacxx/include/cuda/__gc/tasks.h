@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include <cuda/__gc/call_apart.h>
 #include <cuda/__gc/marking.h>
 #include <cuda/__gc/sweeping.h>
+#include <cuda/__gc/window.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
@@ -19,8 +19,8 @@ enum class task : unsigned char
   scan_part_of_piece,
   list_region,
   rescan_stretch,
-  export_stretch,
-  mark_reached,
+  send_part_of_region,
+  fetch_marks,
   sweep_region,
   zero_slots
 };
@@ -46,10 +46,10 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void run_task(state& shar
       return list_region(shared, number);
     case task::rescan_stretch:
       return rescan_stretch(shared, index);
-    case task::export_stretch:
-      return export_stretch(shared, shared.task_first + index);
-    case task::mark_reached:
-      return mark_reached(shared, index);
+    case task::send_part_of_region:
+      return send_part_of_region(shared, index);
+    case task::fetch_marks:
+      return fetch_marks(shared, index);
     case task::sweep_region:
       return sweep_region(shared, number);
     case task::zero_slots:
@@ -74,7 +74,8 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void run_task(state& shar
   const unsigned taken  = group.count_where(index >= 0);
   if (index >= 0)
   {
-    call_apart<run_task>(shared, static_cast<task>(found % task_kinds), static_cast<std::uint64_t>(index));
+    call_apart<run_task>(shared, static_cast<task>(found % task_kinds),
+                         shared.task_first + static_cast<std::uint64_t>(index));
   }
   group.order_memory();
   if (group.leads() && taken != 0)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The leader's steps that mark all that the roots reach: in rounds on the GPU, or on the host if the front stays
-// narrow.
+// The leader's steps that mark all that the roots reach: in rounds on the GPU, or on the host if those are narrow.
 
 #pragma once
 
@@ -15,7 +14,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void mark_all_roots(state
   for (host_root_page* page = shared.host_roots; page != nullptr;
        page                 = with_host(page->next).load(memory_order_acquire))
   {
-    shared.task_roots = reinterpret_cast<void**>(page + 1);
+    shared.task_roots = reinterpret_cast<void**>(page);
     run_tasks(shared, task::mark_roots,
               (with_host(page->words).load(memory_order_acquire) + roots_per_task - 1) / roots_per_task);
   }
@@ -23,51 +22,45 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void mark_all_roots(state
   run_tasks(shared, task::mark_roots, atomically(shared.root_limit).load(memory_order_relaxed) / roots_per_task);
 }
 
-// Of the regions that may hold pointers, which it lists once in a collection.
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline std::uint64_t stretch_count(state& shared) noexcept
+// It lists those in use once in a collection.
+CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void list_regions(state& shared) noexcept
 {
-  if (shared.region_count == 0)
-  {
-    run_tasks(shared, task::list_region, shared.end_page / pages_per_slab);
-  }
-  return std::uint64_t{shared.region_count} * stretches_per_region(shared);
+  run_tasks(shared, task::list_region, shared.region_count == 0 ? shared.end_page / pages_per_slab : 0);
 }
 
-// The host gets every pointer to an object that is not marked, and names those that can be reached. It changes nothing
-// but the window, and all that it has named is alive, so if it fails or is late the rounds can go on.
-[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool trace_on_host(state& shared) noexcept
+// How many of the listed regions from `first` on the window holds, if each takes `bytes`.
+[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned in_window(const state& shared, unsigned first, unsigned bytes) noexcept
+{
+  const unsigned room = shared.window_bytes / bytes;
+  return shared.region_count - first < room ? shared.region_count - first : room;
+}
+
+// The host changes nothing but the window, and all that it marks is alive. So if it fails or is late, the rounds go on.
+[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool mark_on_host(state& shared) noexcept
 {
   // A request that timed out may still be using the window. Once the host has answered another, it is not.
   if (atomically(shared.host_failed).load(memory_order_relaxed) != 0 && !ask_host(shared, errand::none))
   {
     return false;
   }
-  errand next       = errand::take_first_edges;
-  shared.edge_count = 0;
-  shared.task_first = 0;
-  for (bool is_last = false; !is_last;)
+  for (unsigned first = 0, count = 0; first < shared.region_count; first += count)
   {
-    const std::uint64_t left = stretch_count(shared) - shared.task_first;
-    const unsigned room      = (shared.window_edges - shared.edge_count) / (stretch_bytes / sizeof(void*));
-    const auto batch         = static_cast<unsigned>(left < room ? left : room);
-    is_last                  = left <= room;
-    run_tasks(shared, task::export_stretch, batch);
-    shared.task_first += batch;
-    if ((is_last || shared.edge_count > shared.window_edges / 2)
-        && !ask_host(shared, ::cuda::std::exchange(next, errand::take_more_edges),
-                     ::cuda::std::exchange(shared.edge_count, 0)))
+    count = in_window(shared, first, sent_region::bytes(shared.heap));
+    run_tasks(shared, task::send_part_of_region, std::uint64_t{count} * tasks_per_sent_region,
+              std::uint64_t{first} * tasks_per_sent_region);
+    if (!ask_host(shared, errand::take_regions, first, count))
     {
       return false;
     }
   }
-  for (bool has_more = true; has_more;)
+  for (unsigned first = 0, count = 0; first < shared.region_count; first += count)
   {
-    if (!ask_host(shared, errand::give_reached))
+    count = in_window(shared, first, mark_bytes(shared.heap));
+    if (!ask_host(shared, errand::give_marks, first, count))
     {
       return false;
     }
-    has_more = shared.answer == 2 * std::uint64_t{shared.window_edges};
-    run_tasks(shared, task::mark_reached, shared.answer);
+    run_tasks(shared, task::fetch_marks, count, first);
   }
   return true;
 }
@@ -81,46 +74,76 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline std::uint64_t stretch_cou
   return added < queue.capacity ? static_cast<unsigned>(added) : queue.capacity;
 }
 
-// A GPU follows one pointer some hundred times as slowly as a CPU does in a table of edges. But the host must be sent
-// the dead objects' edges too, so narrow rounds go on until they have taken about a tenth of what that would.
-[[nodiscard]] _CCCL_HOST_DEVICE inline bool is_for_the_host(state& shared, std::int64_t narrow_time) noexcept
+// A GPU's thread follows a pointer some hundred times as slowly as a CPU. But the host must be sent the dead objects
+// too, so narrow rounds go on until they have taken a twentieth of what that would.
+[[nodiscard]] _CCCL_HOST_DEVICE inline bool is_for_the_host(state& shared) noexcept
 {
   constexpr std::int64_t least = 1'000'000;
-  return narrow_time > least && narrow_time > least + 8 * static_cast<std::int64_t>(stretch_count(shared));
+  if (!shared.may_use_host || shared.narrow_time <= least)
+  {
+    return false;
+  }
+  list_regions(shared);
+  const std::int64_t bytes = std::int64_t{shared.regions_with_pointers} * pages_per_slab * shared.heap.page_bytes();
+  return shared.narrow_time > least + bytes / 32;
+}
+
+// Runs tasks that scan `front` objects or pieces, a few for each thread at a time. It is narrow while either are few.
+// False if it has broken off, for the host to go on.
+[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline bool
+run_round(state& shared, task kind, std::uint64_t count, unsigned front) noexcept
+{
+  constexpr unsigned narrow = 256;
+  for (std::uint64_t first = 0; first < count;)
+  {
+    const unsigned hands = hands_at_work(shared);
+    const bool is_narrow = front < narrow || hands < narrow;
+    if (is_narrow && is_for_the_host(shared))
+    {
+      return false;
+    }
+    const std::uint64_t slice = count - first < std::uint64_t{16} * hands ? count - first : std::uint64_t{16} * hands;
+    shared.narrow_time -= is_narrow ? nanoseconds_now() : 0;
+    run_tasks(shared, kind, slice, first);
+    shared.narrow_time += is_narrow ? nanoseconds_now() : 0;
+    first += slice;
+  }
+  return true;
 }
 
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void mark_reachable(state& shared) noexcept
 {
-  constexpr unsigned narrow = 256;
-  shared.region_count       = 0;
-  shared.narrow_time        = 0;
-  for (bool has_dropped = false, may_use_host = true;;)
+  shared.region_count          = 0;
+  shared.regions_with_pointers = 0;
+  shared.narrow_time           = 0;
+  shared.may_use_host          = true;
+  for (bool has_dropped = false;;)
   {
     const unsigned objects = turn_over(shared.small_objects, has_dropped);
     const unsigned pieces  = turn_over(shared.large_pieces, has_dropped);
-    const bool is_narrow   = objects + pieces < narrow;
-    if (objects + pieces == 0)
+    bool is_whole          = true;
+    if (objects + pieces != 0)
     {
-      if (!::cuda::std::exchange(has_dropped, false))
-      {
-        return;
-      }
-      run_tasks(shared, task::rescan_stretch, stretch_count(shared));
-      continue;
+      is_whole = run_round(shared, task::scan_part_of_piece, std::uint64_t{pieces} * tasks_per_piece, objects + pieces)
+                 && run_round(shared, task::scan_small_object, objects, objects + pieces);
     }
-    if (is_narrow && may_use_host && is_for_the_host(shared, shared.narrow_time))
+    else if (::cuda::std::exchange(has_dropped, false))
     {
-      if (trace_on_host(shared))
-      {
-        return;
-      }
-      may_use_host = false;
-      has_dropped  = true; // What the host has named was not scanned.
+      list_regions(shared);
+      is_whole = run_round(shared, task::rescan_stretch,
+                           std::uint64_t{shared.region_count} * stretches_per_region(shared), UINT32_MAX);
     }
-    shared.narrow_time -= is_narrow ? nanoseconds_now() : 0;
-    run_tasks(shared, task::scan_part_of_piece, std::uint64_t{pieces} * tasks_per_piece);
-    run_tasks(shared, task::scan_small_object, objects);
-    shared.narrow_time += is_narrow ? nanoseconds_now() : 0;
+    else
+    {
+      return;
+    }
+    if (!is_whole)
+    {
+      shared.small_objects.added = 0;
+      shared.large_pieces.added  = 0;
+      shared.may_use_host        = false;
+      has_dropped                = !mark_on_host(shared);
+    }
   }
 }
 

@@ -142,10 +142,12 @@ public:
       return {};
     }
     slot_word* const words = page_view::of(*heap_, found.slab() * pages_per_slab).slot_words;
+    const unsigned first   = slots_ - rest;
+    atomically(words[first / 32]).fetch_and(~(~slot_word{0} << first % 32), memory_order_relaxed);
     CCCL_ASYNC_DETAIL_ROLLED
-    for (unsigned slot = slots_ - rest; slot < slots_; slot = (slot | 31) + 1)
+    for (unsigned word = first / 32 + 1; 32 * word < slots_; ++word)
     {
-      atomically(words[slot / 32]).fetch_and(~(~slot_word{0} << slot % 32), memory_order_relaxed);
+      atomically(words[word]).store(0, memory_order_relaxed);
     }
     return {found.slab(), class_, rest, label(taken / slots_)};
   }
@@ -215,8 +217,9 @@ private:
   }
 
   [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static posting
-  build(const layout& heap, unsigned size_class, unsigned number, unsigned turn) noexcept
+  build(const layout& stored, unsigned size_class, unsigned number, unsigned turn) noexcept
   {
+    const layout heap = stored;
     const dealer own{heap, size_class, number};
     if (turn == turn_period)
     {

@@ -111,7 +111,7 @@ struct layout
   bool has_chunks          = false; // Or may get some, besides `first`.
   bool has_marks           = false; // The slot words of each region are then followed by as many for a collector.
 
-  // The copy after the header. Slow paths read that as they go: a kernel needs the registers of its deepest call.
+  // The copy after the header. Slow paths are given that, which takes two registers and not twelve.
   [[nodiscard]] _CCCL_HOST_DEVICE layout& stored() const noexcept
   {
     return *reinterpret_cast<layout*>(head + 1);

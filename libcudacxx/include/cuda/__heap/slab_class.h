@@ -69,12 +69,12 @@ public:
     return {slab, room < wanted ? room : wanted};
   }
 
-  // For slots whose bits have been cleared.
-  _CCCL_HOST_DEVICE void give_back(unsigned slab, unsigned count) const noexcept
+  // For slots whose bits have been cleared. Its dealer has had no more than `undealt_slots` since they were in use.
+  _CCCL_HOST_DEVICE void give_back(unsigned slab, unsigned count, unsigned undealt_slots = 0) const noexcept
   {
     add_spare(count);
     const slab_word before{word(*heap_, slab).fetch_sub(count, memory_order_release)};
-    if (before.count() >= slots_ || before.count() == count || before.label() != 0)
+    if (before.count() >= slots_ || before.count() - count <= undealt_slots)
     {
       settle(heap_->stored(), slab, before, count);
     }
@@ -143,9 +143,10 @@ private:
   }
 
   // Does what follows from a fall in a slab's count, for whichever class has the slab now.
-  CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static void settle(const layout& heap, unsigned slab,
+  CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static void settle(const layout& stored, unsigned slab,
                                                                      slab_word before, unsigned fall) noexcept
   {
+    const layout heap = stored;
     while (before.size_class() != none)
     {
       const slab_class owner{heap, before.size_class(), slab};

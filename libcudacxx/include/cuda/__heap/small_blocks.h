@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__heap/slab_class.h>
+#include <cuda/__kernel_memory/call_apart.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
@@ -132,7 +133,7 @@ search_for_slot(const layout& heap, unsigned size_class, unsigned alignment, uns
   const int tolerated   = own.tolerated_spare();
   void* const slot      = spare <= tolerated && tolerated >= 0 ? own.deal() : nullptr;
   return slot != nullptr ? block{slot, class_bytes(size_class)}
-                         : search_for_slot(heap.stored(), size_class, alignment, number);
+                         : call_apart<search_for_slot>(heap.stored(), size_class, alignment, number);
 }
 
 // `first` is the slab's first page, and `slab` what its word has been since the block was allocated.
@@ -151,8 +152,9 @@ search_for_slot(const layout& heap, unsigned size_class, unsigned alignment, uns
   {
     return bad_free::too_long;
   }
-  if (const dealer from{heap, size_class, slab.dealer_number()};
-      slab.label() != 0 && slot + from.rest_in(slab, from.tickets()) >= slabs.slot_count())
+  const dealer from{heap, size_class, slab.dealer_number()};
+  const unsigned undealt_slots = slab.label() != 0 ? from.rest_in(slab, from.tickets()) : 0;
+  if (slot + undealt_slots >= slabs.slot_count())
   {
     return bad_free::not_in_use;
   }
@@ -169,7 +171,7 @@ search_for_slot(const layout& heap, unsigned size_class, unsigned alignment, uns
   group.order_memory();
   if (group.leads() && freed != 0)
   {
-    slabs.give_back(first.number / pages_per_slab, freed);
+    slabs.give_back(first.number / pages_per_slab, freed, undealt_slots);
   }
   return was_in_use ? bad_free::none : bad_free::not_in_use;
 }

@@ -75,6 +75,7 @@ public:
   // clang-format off
   [[nodiscard]] const device_home& home() const noexcept { return home_; }
   [[nodiscard]] const layout& state() const noexcept { return layout_; }
+  [[nodiscard]] const std::vector<extent>& extents() const noexcept { return extents_; }
   [[nodiscard]] unsigned end_page() const noexcept { return last_.end_page; }
   [[nodiscard]] std::size_t capacity() const noexcept { return published_; }
   [[nodiscard]] std::size_t max_capacity() const noexcept { return max_capacity_; }

@@ -68,6 +68,14 @@ private:
   unsigned pauses_ = 0;
 };
 
+// 0 on the host.
+[[nodiscard]] _CCCL_HOST_DEVICE inline unsigned lane_number() noexcept
+{
+  unsigned number = 0;
+  NV_IF_TARGET(NV_IS_DEVICE, (asm("mov.u32 %0, %%laneid;" : "=r"(number));))
+  return number;
+}
+
 // The same for threads that run side by side: the number of the multiprocessor, or of the host's thread.
 [[nodiscard]] _CCCL_HOST_DEVICE inline unsigned processor_number() noexcept
 {
@@ -83,7 +91,8 @@ class scatter
 public:
   _CCCL_HOST_DEVICE scatter() noexcept
   {
-    NV_IF_ELSE_TARGET(NV_IS_DEVICE, (state_ = static_cast<unsigned>(clock64()) + blockIdx.x * 1031 + threadIdx.x;),
+    NV_IF_ELSE_TARGET(NV_IS_DEVICE,
+                      (state_ = static_cast<unsigned>(clock64()) + processor_number() * 1000003 + lane_number();),
                       (static thread_local unsigned calls = 0; state_ = ++calls;))
   }
 
@@ -91,7 +100,7 @@ public:
   [[nodiscard]] _CCCL_HOST_DEVICE static scatter for_warp() noexcept
   {
     scatter same;
-    NV_IF_TARGET(NV_IS_DEVICE, (same.state_ -= threadIdx.x % 32;))
+    same.state_ -= lane_number();
     return same;
   }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Keeps the depth of the collector's calls from adding up in every kernel's registers.
+// Keeps the depth of an allocator's calls from adding up in every kernel's registers.
 
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include <nv/target>
 
-namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
+namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
 // ptxas gives a function that is called by name other registers than its callers have in use. One that is called
@@ -21,4 +21,4 @@ _CCCL_HOST_DEVICE auto call_apart(Arguments&&... arguments) noexcept
   return function(arguments...);
 }
 
-} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
+} // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
