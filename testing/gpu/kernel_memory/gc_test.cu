@@ -15,7 +15,8 @@ namespace gc = cuda::gc;
 namespace
 {
 
-using Gc = GpuTest;
+using Gc         = GpuTest;
+using node_table = gc::array<gc::member<list_node>>;
 
 gc::heap::options stressed(bool stress = true)
 {
@@ -68,6 +69,7 @@ TEST_F(Gc, WhatSurvivesRandomChangesInDivergentLanesIsWhatTheModelReaches)
 void build(cudaStream_t stream, gc::heap_ref heap, gc::member<graph_plan::table>* table, graph_plan plan)
 {
   make_array(stream, heap, table, plan.nodes);
+  check(cudaStreamSynchronize(stream)); // Growth by chunks cannot get past a first launch.
   for (int step = 0; step < 3; ++step)
   {
     launch(stream, plan.nodes, [=] __device__(unsigned node) {
@@ -75,6 +77,7 @@ void build(cudaStream_t stream, gc::heap_ref heap, gc::member<graph_plan::table>
       step == 0 ? plan.make(heap, *all, node) : (step == 1 ? plan.link(*all, node) : plan.let_go(*all, node));
     });
   }
+  check(cudaStreamSynchronize(stream));
 }
 
 void collect_in_one_thread(cudaStream_t stream, gc::heap_ref heap)
@@ -149,8 +152,10 @@ TEST_F(Gc, GrowsByChunksWhereAddressesCannotBeReserved)
   expect_in_new_process(grows_by_chunks);
 }
 
-// In each round some threads have exited, some wait at the barrier with a list, and the rest allocate.
-void build_between_barriers(cudaStream_t stream, unsigned threads, gc::heap_ref heap, unsigned* wrong)
+// In each round some threads have exited, some wait at the barrier with a list, and the rest allocate. One in
+// eight leaves a node in the table, if there is one.
+void build_between_barriers(cudaStream_t stream, unsigned threads, gc::heap_ref heap, unsigned* wrong,
+                            node_table* table = nullptr)
 {
   launch(stream, threads, [=] __device__(unsigned thread) {
     if (threadIdx.x >= 224)
@@ -158,6 +163,10 @@ void build_between_barriers(cudaStream_t stream, unsigned threads, gc::heap_ref 
       return;
     }
     const auto kept = make_list(heap, 1);
+    if (table != nullptr && thread % 8 == 0)
+    {
+      (*table)[thread / 8] = kept;
+    }
     for (unsigned round = 0; round < 3; ++round)
     {
       const unsigned length = (thread + round) % 3 == 0 ? 0 : thread % 5;
@@ -175,11 +184,16 @@ TEST_F(Gc, HugeGridWithBarriersAndExitedThreadsCollectsAndGrowsInsideTheKernel)
 {
   const gc::heap memory{mib, 64 * mib};
   const device_array<unsigned> wrong{1};
-  build_between_barriers(stream, huge_grid, memory.ref(), wrong.get());
+  const gc::host_root<node_table> table{memory};
+  make_array(stream, memory.ref(), table.get(), huge_grid / 8);
+  const std::size_t before = memory.statistics(stream).capacity;
+  build_between_barriers(stream, huge_grid, memory.ref(), wrong.get(), table.address());
   EXPECT_EQ(wrong.read().front(), 0U);
   const auto after = memory.statistics();
   EXPECT_GT(after.freed_bytes, 3 * memory.max_capacity());
-  EXPECT_GT(after.capacity, 8 * mib);
+  EXPECT_GT(after.capacity, std::max(before, 8 * mib));
+  EXPECT_EQ(survivors(stream, memory), huge_grid / 256 * 224 / 8 + 2);
+  table.reset();
   EXPECT_EQ(survivors(stream, memory), 0U);
 }
 
@@ -295,8 +309,6 @@ TEST_F(Gc, GrowsWithBlockingLaunches)
   expect_in_new_process(grows_while_the_host_waits);
   unsetenv("CUDA_LAUNCH_BLOCKING");
 }
-
-using node_table = gc::array<gc::member<list_node>>;
 
 // Many threads make the nodes and link them, and only the head is kept.
 void make_long_list(cudaStream_t stream, const gc::heap& memory, gc::member<list_node>* head, unsigned length)

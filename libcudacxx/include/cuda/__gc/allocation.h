@@ -77,9 +77,10 @@ allocate_by_collecting(state& shared, demand wanted, std::uint64_t seen) noexcep
 }
 
 // Zeroed and rooted, or null if a collection and growth have not made room.
-[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline rooted allocate(state& shared,
-                                                                                     demand wanted) noexcept
+[[nodiscard]] _CCCL_HOST_DEVICE inline rooted allocate(state& shared, std::size_t bytes, std::size_t alignment,
+                                                       bool has_pointers) noexcept
 {
+  const demand wanted{bytes, alignment, has_pointers};
   if (shared.stress)
   {
     collect(shared);

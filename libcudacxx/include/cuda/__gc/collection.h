@@ -18,8 +18,7 @@ struct demand
 };
 
 // Inside the gate, or while leading a collection. The whole block is zeroed, or old pointers in it would be followed.
-[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline rooted allocate_rooted(state& shared,
-                                                                                            demand wanted) noexcept
+[[nodiscard]] _CCCL_HOST_DEVICE inline rooted allocate_rooted(state& shared, demand wanted) noexcept
 {
   struct alignas(block_granule) granule
   {
@@ -47,7 +46,7 @@ struct demand
   return atomically(shared.heap.head->capacity).load(memory_order_relaxed);
 }
 
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void stop_mark_and_sweep(state& shared) noexcept
+_CCCL_HOST_DEVICE inline void stop_mark_and_sweep(state& shared) noexcept
 {
   shared.began            = nanoseconds_now();
   shared.may_send_helpers = shared.has_helpers;

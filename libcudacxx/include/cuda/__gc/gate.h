@@ -33,7 +33,7 @@ _CCCL_HOST_DEVICE inline void leave_gate(unsigned& shard) noexcept
   }
 }
 
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void wait_at_gate(state& shared, unsigned& shard) noexcept
+_CCCL_HOST_DEVICE inline void wait_at_gate(state& shared, unsigned& shard) noexcept
 {
   leave_gate(shard);
   help_until(shared, [&] { return atomically(shard).load(memory_order_relaxed) < gate_closed; });

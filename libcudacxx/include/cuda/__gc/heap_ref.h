@@ -94,7 +94,7 @@ private:
     static_assert(::cuda::std::is_trivially_copyable_v<T> || alignof(T) >= alignof(void*)
                     || sizeof(T) < 2 * sizeof(void*),
                   "The collector sees only aligned pointers, so a type that may have a member must not be packed.");
-    return {state_, gc_detail::allocate(*state_, {bytes_of<T>(count), alignof(T), has_pointers<T>})};
+    return {state_, call_apart<gc_detail::allocate>(*state_, bytes_of<T>(count), alignof(T), bool{has_pointers<T>})};
   }
 
   // An aggregate's member cannot be initialised from another member, but it can from a root.

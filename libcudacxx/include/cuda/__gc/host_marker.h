@@ -27,14 +27,15 @@ public:
       , slot_words_(2 * std::size_t{end_page / pages_per_slab} * heap_.words_per_region())
       , bytes_(bytes_in(end_page))
   {
+    std::memset(state_.get(), 0, state_.size());
     heap_.head           = new (state_.get()) heap_detail::header{};
     heap_.head->end_page = end_page;
-    std::fill_n(heap_.slab_words(), end_page / pages_per_slab, 0);
     std::transform(extents.begin(), extents.end(), heap_.head->extents.begin(), [this](heap_detail::extent each) {
       each.slot_words = side_words(each.first_page / pages_per_slab);
       return each;
     });
     heap_.first = heap_.head->extents.front();
+    slabs_.resize((std::min) (heap_.first.pages, end_page) / pages_per_slab);
   }
 
   [[nodiscard]] unsigned end_page() const noexcept
@@ -46,9 +47,10 @@ public:
   {
     for (const unsigned region : regions_)
     {
-      heap_.slab_words()[region] = 0;
+      heap_.slab_word_of(region) = 0;
       std::fill_n(side_words(region), 2 * heap_.words_per_region(), 0);
     }
+    std::fill(slabs_.begin(), slabs_.end(), slab{});
     regions_.clear();
     pending_.clear();
   }
@@ -60,7 +62,8 @@ public:
       sent_region head{};
       std::memcpy(&head, window, sizeof(head));
       regions_.push_back(head.number);
-      heap_.slab_words()[head.number] = head.slab_word;
+      heap_.slab_word_of(head.number) = head.slab_word;
+      note_slab(head);
       std::memcpy(side_words(head.number), window + sizeof(head), 2 * mark_bytes(heap_));
       std::memcpy(bytes_.get() + bytes_in(head.number * pages_per_slab), window + sizeof(head) + 2 * mark_bytes(heap_),
                   head.has_pointers ? bytes_in(pages_per_slab) : 0);
@@ -89,6 +92,15 @@ public:
   }
 
 private:
+  struct slab
+  {
+    const slot_word* in_use;
+    slot_word* marks;
+    unsigned reciprocal; // Of the size, times 2^32: exact for offsets in a slab.
+    std::uint16_t bytes; // 0 if the region is not a slab.
+    std::uint16_t scanned_words;
+  };
+
   struct words
   {
     void* const* first;
@@ -105,71 +117,132 @@ private:
     return slot_words_.data() + 2 * std::size_t{region} * heap_.words_per_region();
   }
 
-  void schedule(const object& found)
+  void note_slab(const sent_region& head) noexcept
   {
-    if (found.has_pointers)
+    const unsigned size_class = heap_detail::slab_word{head.slab_word}.size_class();
+    if (size_class != heap_detail::none && head.number < slabs_.size())
     {
-      pending_.push_back({reinterpret_cast<void* const*>(bytes_.get() + found.offset), found.bytes / sizeof(void*)});
+      const unsigned bytes = heap_detail::class_bytes(size_class);
+      slabs_[head.number]  = {side_words(head.number), side_words(head.number) + heap_.words_per_region(),
+                              UINT32_MAX / bytes + 1, static_cast<std::uint16_t>(bytes),
+                              static_cast<std::uint16_t>(head.has_pointers ? bytes / sizeof(void*) : 0)};
+    }
+  }
+
+  [[nodiscard]] words words_of(const object& found) const noexcept
+  {
+    return {reinterpret_cast<void* const*>(bytes_.get() + found.offset),
+            found.has_pointers ? found.bytes / sizeof(void*) : 0};
+  }
+
+  void schedule(words unscanned)
+  {
+    if (unscanned.count != 0)
+    {
+      pending_.push_back(unscanned);
     }
   }
 
   void schedule_marked(unsigned region)
   {
     const auto first          = heap_detail::page_view::of(heap_, region * pages_per_slab);
-    const unsigned size_class = heap_detail::slab_word{heap_.slab_words()[region]}.size_class();
+    const unsigned size_class = heap_detail::slab_word{heap_.slab_word_of(region)}.size_class();
     const bool is_slab        = size_class != heap_detail::none;
     const unsigned step       = is_slab ? heap_detail::class_bytes(size_class) : unsigned{block_granule};
     for (unsigned word = 0; word < heap_.words_per_region(); ++word)
     {
       for (slot_word bits = first.marks(heap_)[word] & (is_slab ? ~0U : 1U); bits != 0; bits &= bits - 1)
       {
-        schedule(object::around(heap_, end_page_, first.bytes + std::size_t{32 * word + lowest_bit(bits)} * step));
+        schedule(
+          words_of(object::around(heap_, end_page_, first.bytes + std::size_t{32 * word + lowest_bit(bits)} * step)));
       }
     }
   }
 
-  void visit(const void* value)
+  // Gives the object's words if they are yet to be scanned. Slabs of the first extent take the shortest way.
+  [[nodiscard]] words visit(const void* value)
   {
-    if (const object found = object::around(heap_, end_page_, value);
-        found.start != nullptr && (*found.mark_word & found.mark) == 0)
+    const std::size_t offset = offset_from(heap_.first.blocks, value);
+    const std::size_t region = offset >> region_shift_;
+    if (region >= slabs_.size() || slabs_[region].bytes == 0)
     {
-      *found.mark_word |= found.mark;
-      schedule(found);
+      return region < slabs_.size() || heap_.has_chunks ? visit_any(value) : words{};
     }
+    const slab& in = slabs_[region];
+#ifdef __GNUC__
+    __builtin_prefetch(bytes_.get() + offset); // Meanwhile, since a list is one miss after another.
+#endif
+    const std::size_t within = offset - (region << region_shift_);
+    const std::size_t slot   = within * in.reciprocal >> 32;
+    const slot_word bit      = slot_word{1} << slot % 32;
+    slot_word& marks         = in.marks[slot / 32];
+    if ((in.in_use[slot / 32] & ~marks & bit) == 0)
+    {
+      return {};
+    }
+    marks |= bit;
+    return {reinterpret_cast<void* const*>(bytes_.get() + (offset - within + slot * in.bytes)), in.scanned_words};
   }
 
-  // Objects pass through a short queue on their way from the stack, so that their cache misses overlap.
+  [[nodiscard]] words visit_any(const void* value)
+  {
+    const object found = object::around(heap_, end_page_, value);
+    if (found.start == nullptr || (*found.mark_word & found.mark) != 0)
+    {
+      return {};
+    }
+    *found.mark_word |= found.mark;
+    return words_of(found);
+  }
+
+  // Goes straight on to the last new object that each points to while no other is waiting. Otherwise objects pass
+  // through a short queue on their way from the stack, so that their cache misses overlap.
   void drain(const std::function<void()>& keep_alive)
   {
-    constexpr std::size_t most_words = 512;
     std::array<words, 16> fetching{};
-    for (std::size_t added = 0, scanned = 0; scanned != added || !pending_.empty();)
+    words next{};
+    for (std::size_t added = 0, taken = 0, scans = 0; next.count != 0 || taken != added || !pending_.empty();)
     {
-      for (; added - scanned < fetching.size() && !pending_.empty(); pending_.pop_back())
+      if (taken != added || !pending_.empty())
       {
-        fetching[added++ % fetching.size()] = pending_.back();
-#ifdef __GNUC__
-        __builtin_prefetch(static_cast<const void*>(pending_.back().first));
-#endif
+        schedule(next);
+        for (; added - taken < fetching.size() && !pending_.empty(); pending_.pop_back())
+        {
+          fetching[added++ % fetching.size()] = pending_.back();
+        }
+        next = fetching[taken++ % fetching.size()];
       }
-      const words next = fetching[scanned++ % fetching.size()];
-      if (next.count > most_words)
-      {
-        pending_.push_back({next.first + most_words, next.count - most_words});
-      }
-      std::for_each_n(next.first, (std::min) (next.count, most_words), [this](const void* word) { visit(word); });
-      if (scanned % 4096 == 0)
+      next = scan(next);
+      if (++scans % 4096 == 0)
       {
         keep_alive();
       }
     }
   }
 
+  // Gives one of the objects that it has found, and schedules the others.
+  [[nodiscard]] words scan(words object_words)
+  {
+    constexpr std::size_t most = 512;
+    const std::size_t count    = (std::min) (object_words.count, most);
+    words kept{object_words.first + count, object_words.count - count};
+    for (std::size_t index = 0; index < count; ++index)
+    {
+      if (const words found = visit(object_words.first[index]); found.count != 0)
+      {
+        schedule(std::exchange(kept, found));
+      }
+    }
+    return kept;
+  }
+
   heap_detail::layout heap_; // Has the device's addresses for blocks, and ours for the rest.
   unsigned end_page_;
+  unsigned region_shift_ = highest_bit(bytes_in(pages_per_slab));
   host_pages state_;
   std::vector<slot_word> slot_words_;
   host_pages bytes_;
+  std::vector<slab> slabs_; // Of the first extent.
   std::vector<unsigned> regions_;
   std::vector<words> pending_;
 };

@@ -33,7 +33,7 @@ struct object
     {
       return {};
     }
-    const unsigned size_class = heap_detail::slab_word{heap.slab_words()[page.number / pages_per_slab]}.size_class();
+    const unsigned size_class = heap_detail::slab_word{heap.slab_word_of(page.number / pages_per_slab)}.size_class();
     return size_class != heap_detail::none ? in_slab(heap, page.first_of_region(heap), size_class, address)
                                            : in_run(heap, page);
   }

@@ -82,10 +82,11 @@ struct state
   bool stress;
   bool has_helpers;
 
-  // Written only by the thread that leads a collection. The first three are for the task that it has posted.
+  // Written only by the thread that leads a collection. The first four are for the task that it has posted.
   alignas(128) void** task_roots;
   std::uint64_t task_first; // The number of the first.
   slot_word* task_slots;
+  unsigned part_shift; // A region is sent in 2 to the power of this many parts.
   unsigned end_page;
   alignas(128) bool may_send_helpers;
   bool may_use_host;

@@ -89,7 +89,7 @@ _CCCL_HOST_DEVICE inline void sweep_region(state& shared, unsigned region) noexc
   {
     return;
   }
-  const unsigned size_class = heap_detail::slab_word{shared.heap.slab_words()[region]}.size_class();
+  const unsigned size_class = heap_detail::slab_word{shared.heap.slab_word_of(region)}.size_class();
   if (size_class == heap_detail::none)
   {
     CCCL_ASYNC_DETAIL_ROLLED

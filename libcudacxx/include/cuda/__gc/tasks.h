@@ -28,8 +28,7 @@ enum class task : unsigned char
 inline constexpr int task_kinds              = 16;
 inline constexpr std::size_t zeroed_per_task = 128; // Bytes. A growth's slot words are a multiple.
 
-CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void run_task(state& shared, task kind,
-                                                                     std::uint64_t index) noexcept
+_CCCL_HOST_DEVICE inline void run_task(state& shared, task kind, std::uint64_t index) noexcept
 {
   const auto number = static_cast<unsigned>(index);
   switch (kind)

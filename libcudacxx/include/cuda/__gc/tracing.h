@@ -45,9 +45,10 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void list_regions(state& 
   }
   for (unsigned first = 0, count = 0; first < shared.region_count; first += count)
   {
-    count = in_window(shared, first, sent_region::bytes(shared.heap));
-    run_tasks(shared, task::send_part_of_region, std::uint64_t{count} * tasks_per_sent_region,
-              std::uint64_t{first} * tasks_per_sent_region);
+    count             = in_window(shared, first, sent_region::bytes(shared.heap));
+    shared.part_shift = hands_at_work(shared) < 32 ? 0 : 5;
+    run_tasks(shared, task::send_part_of_region, std::uint64_t{count} << shared.part_shift,
+              std::uint64_t{first} << shared.part_shift);
     if (!ask_host(shared, errand::take_regions, first, count))
     {
       return false;

@@ -10,8 +10,6 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
 
-inline constexpr unsigned tasks_per_sent_region = 32;
-
 [[nodiscard]] _CCCL_HOST_DEVICE inline unsigned mark_bytes(const heap_detail::layout& heap) noexcept
 {
   return heap.words_per_region() * unsigned{sizeof(slot_word)};
@@ -52,18 +50,18 @@ copy_granules(void* to, const void* from, unsigned first, unsigned bytes, unsign
   }
 }
 
-// The lanes of a warp write side by side.
+// Its parts are interleaved, so that the lanes of a warp write side by side.
 _CCCL_HOST_DEVICE inline void send_part_of_region(state& shared, std::uint64_t index) noexcept
 {
-  constexpr unsigned step         = tasks_per_sent_region * block_granule;
+  const unsigned step             = unsigned{block_granule} << shared.part_shift;
   const heap_detail::layout& heap = shared.heap;
-  const listed_region region      = shared.regions[index / tasks_per_sent_region];
-  const auto part                 = static_cast<unsigned>(index % tasks_per_sent_region * block_granule);
+  const listed_region region      = shared.regions[index >> shared.part_shift];
+  const auto part                 = static_cast<unsigned>(index * block_granule) & (step - 1);
   const auto first                = heap_detail::page_view::of(heap, region.number * pages_per_slab);
-  char* const to = shared.window + (index - shared.task_first) / tasks_per_sent_region * sent_region::bytes(heap);
+  char* const to = shared.window + ((index - shared.task_first) >> shared.part_shift) * sent_region::bytes(heap);
   if (part == 0)
   {
-    *reinterpret_cast<sent_region*>(to) = {heap.slab_words()[region.number], region.number, region.has_pointers};
+    *reinterpret_cast<sent_region*>(to) = {heap.slab_word_of(region.number), region.number, region.has_pointers};
   }
   copy_granules(to + sizeof(sent_region), first.slot_words, part, 2 * mark_bytes(heap), step);
   copy_granules(to + sizeof(sent_region) + 2 * std::size_t{mark_bytes(heap)}, first.bytes, part,

@@ -52,7 +52,7 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
     return bad_free::foreign;
   }
   // Relaxed: a slab keeps its class while a block of it is in use.
-  const slab_word slab{atomically(heap.slab_words()[page.number / pages_per_slab]).load(memory_order_relaxed)};
+  const slab_word slab{atomically(heap.slab_word_of(page.number / pages_per_slab)).load(memory_order_relaxed)};
   return slab.size_class() == none ? free_large(heap.stored(), page, address, bytes)
                                    : free_small(heap, page.first_of_region(heap), slab, address, bytes);
 }

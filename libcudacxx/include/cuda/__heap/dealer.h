@@ -119,7 +119,7 @@ public:
     }
     if (slot + 1 == slots_)
     {
-      atomically(heap_->slab_words()[slab]).fetch_sub(label(turn), memory_order_relaxed);
+      atomically(heap_->slab_word_of(slab)).fetch_sub(label(turn), memory_order_relaxed);
     }
     return page_view::of(*heap_, slab * pages_per_slab).bytes + std::size_t{slot * class_bytes(class_)};
   }
@@ -217,9 +217,8 @@ private:
   }
 
   [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static posting
-  build(const layout& stored, unsigned size_class, unsigned number, unsigned turn) noexcept
+  build(const layout& heap, unsigned size_class, unsigned number, unsigned turn) noexcept
   {
-    const layout heap = stored;
     const dealer own{heap, size_class, number};
     if (turn == turn_period)
     {
@@ -234,7 +233,7 @@ private:
       return posting::of(posting::lap_of(turn), posting::no_slab, own.end_turn(turn));
     }
     const unsigned slab = page / pages_per_slab;
-    atomically(heap.slab_words()[slab])
+    atomically(heap.slab_word_of(slab))
       .fetch_add(slab_word::empty_of(own.class_) + own.label(turn) + own.slots_, memory_order_relaxed);
     atomically(heap.shards()[heap.shard_index(own.class_, slab)].slabs).fetch_add(1, memory_order_relaxed);
     set_first_bits(page_view::of(heap, page).slot_words, own.slots_);

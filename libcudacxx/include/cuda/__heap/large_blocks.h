@@ -22,9 +22,8 @@ _CCCL_HOST_DEVICE inline void link_pages(const layout& heap, unsigned first, uns
 
 // The length is relaxed: the program itself hands a block to the thread that frees it. So are the tallies.
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void*
-allocate_large(const layout& stored, std::size_t bytes, std::size_t alignment, bool tagged) noexcept
+allocate_large(const layout& heap, std::size_t bytes, std::size_t alignment, bool tagged) noexcept
 {
-  const layout heap       = stored;
   const std::size_t pages = rounded_up(bytes, heap.page_bytes()) >> heap.page_shift;
   const std::size_t slack = (alignment - 1) >> heap.page_shift;
   const page_map map{heap};

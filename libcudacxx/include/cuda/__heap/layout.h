@@ -53,13 +53,21 @@ struct shard
 };
 
 // Where the builders of a shard's new slabs post them.
-inline constexpr unsigned board_places = 32;
+inline constexpr unsigned board_places = 64;
 using slab_board                       = ::cuda::std::array<std::uint64_t, board_places>;
 
 struct alignas(128) page_cursor
 {
   unsigned next;
   std::uint64_t refusal; // The epoch of the last search that failed, and in 16 bits below it the pages that it wanted.
+};
+
+// Builders that follow the frees meet at every gap, so a crowd of them is left to go on through free pages for a while.
+struct alignas(128) crowd_notes
+{
+  std::int64_t last_race; // When a builder last lost its pages to another.
+  unsigned
+    passed_over; // The first page of the lowest region that has been freed behind the cursor since, inverted, or 0.
 };
 
 struct alignas(128) tallies
@@ -82,6 +90,7 @@ struct header
   alignas(128) std::uint64_t page_frees;
   page_cursor slab_cursor;
   page_cursor run_cursor;
+  crowd_notes crowd;
   alignas(128) unsigned long_claims; // Under way.
   tallies counts;
 };
@@ -166,10 +175,10 @@ struct layout
     return array_at<bitmap_word>(page_limit / 8);
   }
 
-  // One for each region.
-  [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t* slab_words() const noexcept
+  // Slabs that are in use together are mostly neighbours, so theirs are in different cache lines.
+  [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t& slab_word_of(unsigned region) const noexcept
   {
-    return array_at<std::uint64_t>(page_limit / 4);
+    return array_at<std::uint64_t>(page_limit / 4)[region % 64 * (page_limit / pages_per_slab / 64) + region / 64];
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE shard* shards() const noexcept

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__heap/layout.h>
+#include <cuda/__kernel_memory/patience.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
 {
@@ -23,12 +24,19 @@ public:
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_slab() const noexcept
   {
     // A crowd waits for this, and its ticket's pages are mostly free, so it tries those with the fewest trips.
-    const unsigned first = atomically(heap_->head->slab_cursor.next).fetch_add(pages_per_slab, memory_order_relaxed);
-    if (first < end_page()
-        && (atomically(heap_->taken_pages()[first / pages_per_word]).load(memory_order_relaxed)
-            & bits_of(first, first + pages_per_slab))
-             == 0
-        && try_set(first, pages_per_slab))
+    const unsigned first  = atomically(heap_->head->slab_cursor.next).fetch_add(pages_per_slab, memory_order_relaxed);
+    const unsigned lowest = ~atomically(crowd().passed_over).load(memory_order_relaxed);
+    const unsigned end    = end_page();
+    if (lowest < first && (first - lowest > end / 8 || !is_crowded()))
+    {
+      atomically(heap_->head->slab_cursor.next)
+        .fetch_min(~atomically(crowd().passed_over).exchange(0, memory_order_relaxed), memory_order_relaxed);
+    }
+    else if (first < end
+             && (atomically(heap_->taken_pages()[first / pages_per_word]).load(memory_order_relaxed)
+                 & bits_of(first, first + pages_per_slab))
+                  == 0
+             && try_set(first, pages_per_slab))
     {
       return first;
     }
@@ -50,9 +58,12 @@ public:
   // Pulls the cursors back, so that blocks gather at low addresses and leave long runs above them.
   _CCCL_HOST_DEVICE void release(unsigned first, unsigned pages) const noexcept
   {
+    const bool is_left = is_crowded();
     clear(first, pages);
     atomically(heap_->head->run_cursor.next).fetch_min(first, memory_order_relaxed);
-    atomically(heap_->head->slab_cursor.next).fetch_min(first - first % pages_per_slab, memory_order_relaxed);
+    const unsigned region_start = first - first % pages_per_slab;
+    is_left ? atomically(crowd().passed_over).fetch_max(~region_start, memory_order_relaxed)
+            : atomically(heap_->head->slab_cursor.next).fetch_min(region_start, memory_order_relaxed);
   }
 
   // Acquires what growth wrote before it moved the end.
@@ -101,8 +112,23 @@ private:
       {
         return first;
       }
+      if (aligned)
+      {
+        atomically(crowd().last_race).store(nanoseconds_now(), memory_order_relaxed);
+      }
     }
     return none;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE crowd_notes& crowd() const noexcept
+  {
+    return heap_->head->crowd;
+  }
+
+  [[nodiscard]] _CCCL_HOST_DEVICE bool is_crowded() const noexcept
+  {
+    const std::int64_t raced = atomically(crowd().last_race).load(memory_order_relaxed);
+    return raced != 0 && static_cast<std::uint64_t>(nanoseconds_now() - raced) < 200'000;
   }
 
   // A long claim takes a word at a time. A search may have found the rest of one, and to take that would leave a gap,

@@ -105,7 +105,7 @@ private:
   [[nodiscard]] _CCCL_HOST_DEVICE static ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>
   word(const layout& heap, unsigned slab) noexcept
   {
-    return atomically(heap.slab_words()[slab]);
+    return atomically(heap.slab_word_of(slab));
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned room_in(slab_word slab) const noexcept
@@ -143,10 +143,9 @@ private:
   }
 
   // Does what follows from a fall in a slab's count, for whichever class has the slab now.
-  CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static void settle(const layout& stored, unsigned slab,
+  CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static void settle(const layout& heap, unsigned slab,
                                                                      slab_word before, unsigned fall) noexcept
   {
-    const layout heap = stored;
     while (before.size_class() != none)
     {
       const slab_class owner{heap, before.size_class(), slab};

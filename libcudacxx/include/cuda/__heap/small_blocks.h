@@ -94,8 +94,8 @@ deal_slot(const layout& heap, unsigned size_class, unsigned dealer_number) noexc
 
 // Tries a shard's freed slots and a new slab, a few times. Then it goes round all that the class has left, more than
 // once since slots move between shards, and then round the larger classes.
-[[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline block
-search_for_slot(const layout& heap, unsigned size_class, unsigned alignment, unsigned number) noexcept
+[[nodiscard]] _CCCL_HOST_DEVICE inline block search_for_slot(const layout& heap, unsigned size_class,
+                                                             unsigned alignment, unsigned number) noexcept
 {
   constexpr int builds = 4; // Bounded, or a stream of frees too small for a slab would keep it trying.
   CCCL_ASYNC_DETAIL_ROLLED
