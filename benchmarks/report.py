@@ -25,7 +25,7 @@ from reporting import (
 )
 
 NO_GPU = 77
-COMPARISON_SECONDS = 20
+COMPARISON_SECONDS = 10
 
 
 def run(program: str, mode: str = "auto", output: TextIO | int = subprocess.PIPE) -> str:

@@ -12,36 +12,27 @@
 
 #include <array>
 #include <string>
-#include <type_traits>
 
 namespace bench
 {
 
-struct scatter_setting
-{
-  unsigned page_kib;
-  bool coalesces; // A warp's requests below a 32nd of a page become one.
-};
-
-// Its defaults, pages that hold every size of the wide mix, and pages that hold three warps' blocks of 1 KiB.
-constexpr std::array<scatter_setting, 3> scatter_settings{{{4, false}, {64, false}, {128, true}}};
-constexpr scatter_setting chosen_scatter = scatter_settings[BENCH_SETTING];
+// Its default, pages that hold every size of the wide mix, and some between. Its coalescing of a warp's requests gives
+// misaligned addresses here.
+constexpr unsigned scatter_page_kib = std::array{4U, 64U, 16U}[BENCH_SETTING];
 
 struct scatter_pages : mallocMC::CreationPolicies::ScatterConf::DefaultScatterConfig
 {
-  static constexpr unsigned pagesize = chosen_scatter.page_kib << 10;
+  static constexpr unsigned pagesize = scatter_page_kib << 10;
 };
 
 class adaptor
 {
 public:
   using accelerator = alpaka::AccGpuCudaRt<alpaka::DimInt<1>, unsigned>;
-  using allocator   = mallocMC::Allocator<
-    accelerator, mallocMC::CreationPolicies::Scatter<scatter_pages>,
-    std::conditional_t<chosen_scatter.coalesces, mallocMC::DistributionPolicies::XMallocSIMD<scatter_pages>,
-                       mallocMC::DistributionPolicies::Noop>,
-    mallocMC::OOMPolicies::ReturnNull, mallocMC::ReservePoolPolicies::AlpakaBuf<accelerator>,
-    mallocMC::AlignmentPolicies::Shrink<>>;
+  using allocator =
+    mallocMC::Allocator<accelerator, mallocMC::CreationPolicies::Scatter<scatter_pages>,
+                        mallocMC::DistributionPolicies::Noop, mallocMC::OOMPolicies::ReturnNull,
+                        mallocMC::ReservePoolPolicies::AlpakaBuf<accelerator>, mallocMC::AlignmentPolicies::Shrink<>>;
 
   static constexpr const char* name = "mallocMC";
 
@@ -64,8 +55,7 @@ public:
 
   [[nodiscard]] static std::string setting()
   {
-    return "4 GiB, pages of " + std::to_string(chosen_scatter.page_kib) + " KiB in regions of 16"
-           + (chosen_scatter.coalesces ? ", warps coalesced" : "");
+    return "4 GiB, pages of " + std::to_string(scatter_page_kib) + " KiB in regions of 16";
   }
 
   [[nodiscard]] device_ref ref() const

@@ -33,6 +33,19 @@ TEST_P(Request, EveryAlignmentIsMetColdAndWarm)
   }
 }
 
+TEST_P(Request, LargeCachedBlockOfADriverPoolBeginsAPage)
+{
+
+  pool.set_retention(2 * gib);
+  for (std::size_t bytes = 17 * mib; bytes < 40 * mib; bytes += 5 * mib)
+  {
+    void* const block = pool.allocate(stream, bytes);
+    EXPECT_TRUE(is_aligned(block, GetParam() ? 4096 : 256)) << bytes;
+    gpu.use(stream, block, bytes);
+    pool.deallocate(stream, block, bytes);
+  }
+}
+
 TEST_P(Request, PaddingCountsAgainstTheCachesBound)
 {
   for (int made = 0; made < 20; ++made)

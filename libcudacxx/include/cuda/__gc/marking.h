@@ -12,7 +12,6 @@ namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 inline constexpr unsigned largest_small_object = 512;
 inline constexpr unsigned piece_bytes          = 4096; // Of a larger object.
 inline constexpr unsigned tasks_per_piece      = 32;
-inline constexpr unsigned roots_per_task       = 64;
 inline constexpr unsigned stretch_bytes        = 256; // Of a region.
 
 // An address and a length of up to a piece, both multiples of 16.
@@ -114,10 +113,10 @@ _CCCL_HOST_DEVICE inline void mark_roots(state& shared, std::uint64_t index) noe
   constexpr unsigned together     = 8; // Loads in flight: most slots are null, and the thread may be alone.
   ::cuda::std::memory_order order = memory_order_acquire;
   NV_IF_TARGET(NV_IS_DEVICE, (order = memory_order_relaxed;))
-  void** const first   = shared.task_roots + index * roots_per_task;
+  void** const first   = shared.task_roots + (index << shared.task_shift);
   std::uint64_t in_use = 0;
   CCCL_ASYNC_DETAIL_ROLLED
-  for (unsigned slot = 0; slot < roots_per_task; slot += together)
+  for (unsigned slot = 0; slot < 1U << shared.task_shift; slot += together)
   {
     for (unsigned next = 0; next < together; ++next)
     {

@@ -86,7 +86,7 @@ struct state
   alignas(128) void** task_roots;
   std::uint64_t task_first; // The number of the first.
   slot_word* task_slots;
-  unsigned part_shift; // A region is sent in 2 to the power of this many parts.
+  unsigned task_shift; // Of the roots in a task, or of the tasks that send a region.
   unsigned end_page;
   alignas(128) bool may_send_helpers;
   bool may_use_host;

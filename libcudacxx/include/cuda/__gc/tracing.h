@@ -9,17 +9,28 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
 
+// Many short tasks end sooner in a crowd, and cost a thread that is alone more.
+[[nodiscard]] _CCCL_HOST_DEVICE inline bool wants_long_tasks(state& shared) noexcept
+{
+  return hands_at_work(shared) < 32;
+}
+
+// It may read on to a multiple of 64 slots.
+_CCCL_HOST_DEVICE inline void mark_roots_at(state& shared, void** first, std::size_t count) noexcept
+{
+  shared.task_roots = first;
+  shared.task_shift = wants_long_tasks(shared) ? 6 : 3;
+  run_tasks(shared, task::mark_roots, ((count - 1) >> shared.task_shift) + 1);
+}
+
 CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void mark_all_roots(state& shared) noexcept
 {
   for (host_root_page* page = shared.host_roots; page != nullptr;
        page                 = with_host(page->next).load(memory_order_acquire))
   {
-    shared.task_roots = reinterpret_cast<void**>(page);
-    run_tasks(shared, task::mark_roots,
-              (with_host(page->words).load(memory_order_acquire) + roots_per_task - 1) / roots_per_task);
+    mark_roots_at(shared, reinterpret_cast<void**>(page), with_host(page->words).load(memory_order_acquire));
   }
-  shared.task_roots = shared.roots();
-  run_tasks(shared, task::mark_roots, atomically(shared.root_limit).load(memory_order_relaxed) / roots_per_task);
+  mark_roots_at(shared, shared.roots(), atomically(shared.root_limit).load(memory_order_relaxed));
 }
 
 // It lists those in use once in a collection.
@@ -46,9 +57,9 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void list_regions(state& 
   for (unsigned first = 0, count = 0; first < shared.region_count; first += count)
   {
     count             = in_window(shared, first, sent_region::bytes(shared.heap));
-    shared.part_shift = hands_at_work(shared) < 32 ? 0 : 5;
-    run_tasks(shared, task::send_part_of_region, std::uint64_t{count} << shared.part_shift,
-              std::uint64_t{first} << shared.part_shift);
+    shared.task_shift = wants_long_tasks(shared) ? 0 : 5;
+    run_tasks(shared, task::send_part_of_region, std::uint64_t{count} << shared.task_shift,
+              std::uint64_t{first} << shared.task_shift);
     if (!ask_host(shared, errand::take_regions, first, count))
     {
       return false;

@@ -53,12 +53,12 @@ copy_granules(void* to, const void* from, unsigned first, unsigned bytes, unsign
 // Its parts are interleaved, so that the lanes of a warp write side by side.
 _CCCL_HOST_DEVICE inline void send_part_of_region(state& shared, std::uint64_t index) noexcept
 {
-  const unsigned step             = unsigned{block_granule} << shared.part_shift;
+  const unsigned step             = unsigned{block_granule} << shared.task_shift;
   const heap_detail::layout& heap = shared.heap;
-  const listed_region region      = shared.regions[index >> shared.part_shift];
+  const listed_region region      = shared.regions[index >> shared.task_shift];
   const auto part                 = static_cast<unsigned>(index * block_granule) & (step - 1);
   const auto first                = heap_detail::page_view::of(heap, region.number * pages_per_slab);
-  char* const to = shared.window + ((index - shared.task_first) >> shared.part_shift) * sent_region::bytes(heap);
+  char* const to = shared.window + ((index - shared.task_first) >> shared.task_shift) * sent_region::bytes(heap);
   if (part == 0)
   {
     *reinterpret_cast<sent_region*>(to) = {heap.slab_word_of(region.number), region.number, region.has_pointers};

@@ -62,7 +62,8 @@ struct alignas(128) page_cursor
   std::uint64_t refusal; // The epoch of the last search that failed, and in 16 bits below it the pages that it wanted.
 };
 
-// Builders that follow the frees meet at every gap, so a crowd of them is left to go on through free pages for a while.
+// Builders that follow the frees meet at every gap, so a crowd of them is left to go on through free pages for a while,
+// within the first eighth of the heap.
 struct alignas(128) crowd_notes
 {
   std::int64_t last_race; // When a builder last lost its pages to another.

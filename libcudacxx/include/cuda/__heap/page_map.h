@@ -27,7 +27,7 @@ public:
     const unsigned first  = atomically(heap_->head->slab_cursor.next).fetch_add(pages_per_slab, memory_order_relaxed);
     const unsigned lowest = ~atomically(crowd().passed_over).load(memory_order_relaxed);
     const unsigned end    = end_page();
-    if (lowest < first && (first - lowest > end / 8 || !is_crowded()))
+    if (lowest < first && (first > end / 8 || !is_crowded()))
     {
       atomically(heap_->head->slab_cursor.next)
         .fetch_min(~atomically(crowd().passed_over).exchange(0, memory_order_relaxed), memory_order_relaxed);

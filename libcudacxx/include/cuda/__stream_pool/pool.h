@@ -213,11 +213,21 @@ private:
     return {};
   }
 
+  // A driver pool puts a large block wherever the small ones have ended. A radix sort is up to 5% slower there than at
+  // the start of a page, and a cached block would stay there for good.
+  [[nodiscard]] static std::size_t placement(const allocation& fresh, unsigned size_class,
+                                             const request& asked) noexcept
+  {
+    constexpr std::size_t page = 4096;
+    const bool is_large        = fresh.from == origin::driver_pool && bytes_in(size_class) > std::size_t{16} << 20U;
+    return is_large && asked.alignment < page ? page : asked.alignment;
+  }
+
   // The last part: makes a block of the new memory.
   CCCL_ASYNC_DETAIL_SLOW_PATH outcome enter(const allocation& fresh, unsigned size_class, const request& asked,
                                             const stream_state* stream) noexcept
   {
-    void* const address = aligned_up(fresh.base, asked.alignment);
+    void* const address = aligned_up(fresh.base, placement(fresh, size_class, asked));
     allocation lost;
     const bool added = cache_.add(address, fresh, size_class, lost);
     source_.write_off(lost);
@@ -314,7 +324,7 @@ private:
   {
     for (unsigned tried = size_class;; tried = 0)
     {
-      fresh.bytes              = padded_for(tried != 0 ? bytes_in(tried) : asked.bytes(), asked.alignment);
+      fresh.bytes = padded_for(tried != 0 ? bytes_in(tried) : asked.bytes(), placement(fresh, tried, asked));
       const cudaError_t status = source_.allocate(fresh, stream, tried != 0);
       if (status != cudaErrorMemoryAllocation || tried == 0)
       {
