@@ -144,7 +144,7 @@ TEST_F(Heap, ThreadsFillItToTheLastSlot)
   EXPECT_EQ(served, 2 * mib / 256);
 }
 
-// Such a heap has four shards, which each leave slots to the others.
+// Such a heap has two shards, which each leave slots to the other.
 TEST_F(Heap, ThreadsFillALargeOneToTheLastSlotAndRefillItsGaps)
 {
   const heap memory{512 * mib};

@@ -79,11 +79,16 @@
 #  define CCCL_ASYNC_DETAIL_SLOW_PATH __attribute__((cold))
 #endif
 
-// For a cache hit, in which the saving of registers for a call would be a twentieth of the time.
+// For a cache hit, in which the saving of registers for a call would be a twentieth of the time, and so would its
+// jumps. Its first try is a straight line, and the rest is out of line.
 #ifdef _MSC_VER
 #  define CCCL_ASYNC_DETAIL_WARM_PATH __forceinline
+#  define CCCL_ASYNC_DETAIL_MOSTLY(condition) static_cast<bool>(condition)
+#  define CCCL_ASYNC_DETAIL_SECOND_TRY __declspec(noinline)
 #else
 #  define CCCL_ASYNC_DETAIL_WARM_PATH __attribute__((always_inline))
+#  define CCCL_ASYNC_DETAIL_MOSTLY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
+#  define CCCL_ASYNC_DETAIL_SECOND_TRY __attribute__((noinline))
 #endif
 
 // Keeps a rare path of device code out of every kernel's body.

@@ -86,7 +86,7 @@ struct stream_state
 
   state.status    = runtime::capture_status(state.handle, capture);
   state.capturing = state.status == cudaSuccess && capture != cudaStreamCaptureStatusNone;
-  if (state.eager())
+  if (CCCL_ASYNC_DETAIL_MOSTLY(state.eager()))
   {
     state.status = runtime::stream_id(state.handle, state.id);
   }

@@ -53,7 +53,7 @@ struct shard
 };
 
 // Where the builders of a shard's new slabs post them.
-inline constexpr unsigned board_places = 64;
+inline constexpr unsigned board_places = 128;
 using slab_board                       = ::cuda::std::array<std::uint64_t, board_places>;
 
 struct alignas(128) page_cursor

@@ -30,8 +30,8 @@ public:
     max_bytes = checked_maximum(initial_bytes, max_bytes);
     // Pages of 512 bytes to 4 KiB. A small heap needs small slabs, or one for each class would take all of it.
     layout_.page_shift = static_cast<std::uint8_t>(std::clamp(highest_bit(max_bytes | 1), 23U, 26U) - 14);
-    // A shard for each 128 MiB, up to 16. Each may leave a slab of every class partly used.
-    layout_.shard_shift = static_cast<std::uint8_t>(std::clamp(highest_bit(initial_bytes | 1), 27U, 31U) - 27);
+    // A shard for each 256 MiB, up to 16. Each may leave a slab of every class partly used.
+    layout_.shard_shift = static_cast<std::uint8_t>(std::clamp(highest_bit(initial_bytes | 1), 28U, 32U) - 28);
     layout_.has_marks   = when == growing::inside_kernels;
     max_capacity_       = rounded_up(max_bytes, granule());
     const bool grows    = initial_bytes == 0 || capacity_for(initial_bytes) < max_capacity_;

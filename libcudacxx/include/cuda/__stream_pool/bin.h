@@ -104,19 +104,25 @@ struct alignas(64) bin : record
   // False if the block is beyond the bin's allowance or from before a reset, or the fence cannot be recorded.
   [[nodiscard]] bool push(block& freed, cudaStream_t stream) noexcept
   {
-    const std::size_t bytes = freed.memory.bytes;
-    if (idle_bytes() + bytes > allowance || freed.memory.home.id != home_.id)
+    if (try_push_unfenced(freed))
+    {
+      return true;
+    }
+    if (!admits(freed) || !record_fence(stream))
     {
       return false;
     }
-    if (unfenced_bytes_ + bytes <= unfenced_allowance)
-    {
-      unfenced_bytes_ += bytes;
-    }
-    else if (!record_fence(stream))
+    push_finished(freed);
+    return true;
+  }
+
+  [[nodiscard]] bool try_push_unfenced(block& freed) noexcept
+  {
+    if (!CCCL_ASYNC_DETAIL_MOSTLY(admits(freed) && unfenced_bytes_ + freed.memory.bytes <= unfenced_allowance))
     {
       return false;
     }
+    unfenced_bytes_ += freed.memory.bytes;
     push_finished(freed);
     return true;
   }
@@ -179,6 +185,11 @@ struct alignas(64) bin : record
   std::size_t fences_recorded    = 0; // Since the latter last grew.
 
 private:
+  [[nodiscard]] bool admits(const block& freed) const noexcept
+  {
+    return idle_bytes() + freed.memory.bytes <= allowance && freed.memory.home.id == home_.id;
+  }
+
   // Puts the fence behind every block in the bin.
   bool record_fence(cudaStream_t stream) noexcept
   {

@@ -40,45 +40,28 @@ public:
   [[nodiscard]] CCCL_ASYNC_DETAIL_WARM_PATH void* take(unsigned long long stream_id, std::size_t bytes,
                                                        std::size_t alignment) noexcept
   {
-    if (!may_hold(bytes))
+    if (!CCCL_ASYNC_DETAIL_MOSTLY(may_hold(bytes)))
     {
       return nullptr;
     }
-    unsigned size_class = size_class_of(bytes);
-    do
-    {
-      if (const locked_bin own = find_and_lock_bin(bin::key_of(stream_id, size_class)))
-      {
-        if (block* const reused = own->pop(alignment))
-        {
-          own->count_hit();
-          reused->in_use.store(true, std::memory_order_relaxed);
-          return reused->address();
-        }
-      }
-    } while (suits(++size_class, bytes));
-    return nullptr;
+    const std::uint64_t key = bin::key_of(stream_id, size_class_of(bytes));
+    void* const reused      = take_from(try_lock_bin(bins_.glance(key), key), alignment);
+    return CCCL_ASYNC_DETAIL_MOSTLY(reused) ? reused : take_any(stream_id, bytes, alignment);
   }
 
   // The warm free, into a bin that has the allowance. If false, the caller still holds the block.
-  [[nodiscard]] bool put(block& freed, const stream_state& stream) noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_WARM_PATH bool put(block& freed, const stream_state& stream) noexcept
   {
     const std::uint64_t key = bin::key_of(stream.id, freed.size_class);
-    locked_bin own          = has_key(freed.last_bin, key) ? try_lock_bin(freed.last_bin, key) : nullptr;
-    if (!own)
+    if (CCCL_ASYNC_DETAIL_MOSTLY(has_key(freed.last_bin, key)))
     {
-      freed.last_bin = bins_.find(key);
-      own            = lock_bin(freed.last_bin, key);
+      const locked_bin own = try_lock_bin(freed.last_bin, key);
+      if (CCCL_ASYNC_DETAIL_MOSTLY(own && freed.memory.lender == lender() && own->try_push_unfenced(freed)))
+      {
+        return true;
+      }
     }
-    if (!own || freed.memory.lender != lender() || !own->push(freed, stream.handle))
-    {
-      return false;
-    }
-    if (own->fences_recorded >= least_fences && !stream.free_is_barrier())
-    {
-      try_raise_unfenced_allowance(*own, freed.memory.bytes);
-    }
-    return true;
+    return put_in_any_way(freed, stream, key);
   }
 
   // Null unless the address is that of a block, in use or not.
@@ -370,12 +353,12 @@ private:
   [[nodiscard]] static locked_bin try_lock_bin(record* found, std::uint64_t key) noexcept
   {
     auto* const candidate = static_cast<bin*>(found);
-    if (candidate == nullptr || !candidate->mutex.try_lock())
+    if (!CCCL_ASYNC_DETAIL_MOSTLY(candidate != nullptr && candidate->mutex.try_lock()))
     {
       return nullptr;
     }
     locked_bin locked{candidate};
-    return has_key(found, key) ? std::move(locked) : nullptr;
+    return CCCL_ASYNC_DETAIL_MOSTLY(has_key(found, key)) ? std::move(locked) : nullptr;
   }
 
   // Waits for the lock, but only while the record has the key: its next stream may hold the lock for long.
@@ -391,11 +374,44 @@ private:
     return nullptr;
   }
 
-  // The first try has no call in it, so the compiler keeps a hit's values in registers.
-  [[nodiscard]] locked_bin find_and_lock_bin(std::uint64_t key) const noexcept
+  [[nodiscard]] CCCL_ASYNC_DETAIL_WARM_PATH static void* take_from(locked_bin own, std::size_t alignment) noexcept
   {
-    locked_bin found = try_lock_bin(bins_.glance(key), key);
-    return found ? std::move(found) : lock_bin(bins_.find(key), key);
+    block* const reused = CCCL_ASYNC_DETAIL_MOSTLY(own) ? own->pop(alignment) : nullptr;
+    if (!CCCL_ASYNC_DETAIL_MOSTLY(reused))
+    {
+      return nullptr;
+    }
+    own->count_hit();
+    reused->in_use.store(true, std::memory_order_relaxed);
+    return reused->address();
+  }
+
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SECOND_TRY void* take_any(unsigned long long stream_id, std::size_t bytes,
+                                                            std::size_t alignment) noexcept
+  {
+    void* reused = nullptr;
+    for (unsigned size_class = size_class_of(bytes); reused == nullptr && suits(size_class, bytes); ++size_class)
+    {
+      const std::uint64_t key = bin::key_of(stream_id, size_class);
+      reused                  = take_from(lock_bin(bins_.find(key), key), alignment);
+    }
+    return reused;
+  }
+
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SECOND_TRY bool put_in_any_way(block& freed, const stream_state& stream,
+                                                                 std::uint64_t key) noexcept
+  {
+    freed.last_bin       = has_key(freed.last_bin, key) ? freed.last_bin : bins_.find(key);
+    const locked_bin own = lock_bin(freed.last_bin, key);
+    if (!own || freed.memory.lender != lender() || !own->push(freed, stream.handle))
+    {
+      return false;
+    }
+    if (own->fences_recorded >= least_fences && !stream.free_is_barrier())
+    {
+      try_raise_unfenced_allowance(*own, freed.memory.bytes);
+    }
+    return true;
   }
 
   // Null if there can be no more bins.

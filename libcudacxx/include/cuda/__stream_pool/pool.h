@@ -50,7 +50,7 @@ public:
   // A hit. Null on a miss.
   [[nodiscard]] void* try_reuse(const stream_state& stream, const request& asked) noexcept
   {
-    return stream.eager() && asked.count != 0 && asked.has_valid_alignment()
+    return CCCL_ASYNC_DETAIL_MOSTLY(stream.eager() && asked.count != 0 && asked.has_valid_alignment())
              ? cache_.take(stream.id, asked.bytes(), asked.alignment)
              : nullptr;
   }
@@ -58,8 +58,9 @@ public:
   // A warm free. If false, the caller still holds the block.
   [[nodiscard]] bool try_return(const stream_state& stream, const void* address) noexcept
   {
-    block* const freed = stream.eager() ? cache_.find(address) : nullptr;
-    return freed != nullptr && freed->in_use.load(std::memory_order_relaxed) && cache_.put(*freed, stream);
+    block* const freed = CCCL_ASYNC_DETAIL_MOSTLY(stream.eager()) ? cache_.find(address) : nullptr;
+    return CCCL_ASYNC_DETAIL_MOSTLY(freed != nullptr && freed->in_use.load(std::memory_order_relaxed))
+           && cache_.put(*freed, stream);
   }
 
   // A miss, of a stream that is at `location`. Zero bytes give null. Throws only what the handler or the upstream does.

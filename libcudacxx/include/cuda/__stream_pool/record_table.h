@@ -47,23 +47,17 @@ public:
   // Null only if the key was absent at some moment during the call.
   [[nodiscard]] record* find(std::uint64_t key) const noexcept
   {
-    for (;; std::this_thread::yield())
-    {
-      const unsigned version = version_.load(std::memory_order_acquire);
-      record* const found    = glance(key);
-      if (found != nullptr || (version % 2 == 0 && version_.load(std::memory_order_relaxed) == version))
-      {
-        return found;
-      }
-    }
+    record* const found = glance(key);
+    return CCCL_ASYNC_DETAIL_MOSTLY(found) ? found : find_for_certain(key);
   }
 
   // Never waits, but may also give null while records move.
   [[nodiscard]] record* glance(std::uint64_t key) const noexcept
   {
     const buckets* const now = buckets_.load(std::memory_order_acquire);
-    record* found            = now != nullptr ? now->head_of(key).load(std::memory_order_acquire) : nullptr;
-    while (found != nullptr && found->key.load(std::memory_order_acquire) != key)
+    record* found = CCCL_ASYNC_DETAIL_MOSTLY(now) ? now->head_of(key).load(std::memory_order_acquire) : nullptr;
+    while (CCCL_ASYNC_DETAIL_MOSTLY(found)
+           && !CCCL_ASYNC_DETAIL_MOSTLY(found->key.load(std::memory_order_acquire) == key))
     {
       found = found->next.load(std::memory_order_acquire);
     }
@@ -111,6 +105,19 @@ public:
   }
 
 private:
+  [[nodiscard]] CCCL_ASYNC_DETAIL_SECOND_TRY record* find_for_certain(std::uint64_t key) const noexcept
+  {
+    for (;; std::this_thread::yield())
+    {
+      const unsigned version = version_.load(std::memory_order_acquire);
+      record* const found    = glance(key);
+      if (found != nullptr || (version % 2 == 0 && version_.load(std::memory_order_relaxed) == version))
+      {
+        return found;
+      }
+    }
+  }
+
   struct buckets
   {
     unsigned bits;
