@@ -174,7 +174,7 @@ void renew_half(cuda::mr::heap_ref ref, held_block* blocks, unsigned count, size
 
 // Fills half a heap, replaces a random half of the blocks 20 times, and then adds blocks in waves of about half a
 // percent. The share is that of the bytes asked for and in use before the first wave that has a refusal.
-void usable_share(sizes size, unsigned wave)
+figures usable_share(sizes size, unsigned wave)
 {
   const cuda::mr::heap heap{std::size_t{256} << 20};
   const auto table = zeroed<held_block>(std::size_t{400} * wave);
@@ -196,7 +196,7 @@ void usable_share(sizes size, unsigned wave)
   const auto bytes = sum_over(count - wave, [blocks = table.get()] __device__(unsigned index) -> unsigned long long {
     return blocks[index].bytes;
   });
-  print_row("usable", size.name, wave, {{"heap", static_cast<double>(bytes) / static_cast<double>(heap.capacity())}});
+  return {{"heap", static_cast<double>(bytes) / static_cast<double>(heap.capacity())}};
 }
 
 void run(const std::string& only)
@@ -221,8 +221,8 @@ void run(const std::string& only)
   }
   if (wants("usable"))
   {
-    usable_share(small_mix, 5120);
-    usable_share(wide_mix, 160);
+    print_row("usable", small_mix.name, 5120, medians_of([] { return usable_share(small_mix, 5120); }));
+    print_row("usable", wide_mix.name, 160, medians_of([] { return usable_share(wide_mix, 160); }));
   }
 }
 

@@ -175,6 +175,19 @@ TEST_F(Gc, WhatSurvivesOfWideAndNarrowGraphsIsWhatTheModelReaches)
   }
 }
 
+TEST_F(Gc, WhatAFullQueueDropsIsFoundAgain)
+{
+  const gc::heap own{mib, mib, stressed(false)};
+  const auto lists = own.ref().make<cuda::std::array<gc::member<list_node>, 4000>>();
+  for (gc::member<list_node>& each : *lists)
+  {
+    each = make_list(own.ref(), 3);
+  }
+  state_of(own).small_objects.capacity = 1000;
+  state_of(own).hands                  = 1000;
+  EXPECT_EQ(survivors(own), 12001U);
+}
+
 // A quarter of each slab is free, so there is room for nodes and for nothing else.
 TEST_F(Gc, RefusalsOfOneKindOfObjectCostOtherKindsNothing)
 {
