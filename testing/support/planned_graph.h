@@ -30,7 +30,8 @@ struct graph_plan
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned words_of(unsigned node) const
   {
     const std::uint64_t random = hashed(hashed(~seed) + node) % 512;
-    return random == 0 ? 2500 : (random < 8 ? 100 : 4);
+    const unsigned small       = random < 8 ? 100 : 4;
+    return random == 0 ? 2500 : small;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE bool is_root(unsigned node) const
@@ -49,22 +50,40 @@ struct graph_plan
     const unsigned ahead  = node + chains < linked ? node + chains : no_node;
     const unsigned behind = node >= chains && random % 2 == 0 ? node - chains : no_node;
     const unsigned leaf   = random % 4 == 0 ? node + linked : no_node;
-    return node >= linked ? no_node : (edge == 0 ? leaf : (edge == 1 ? behind : ahead));
+    return node >= linked ? no_node : cuda::std::array<unsigned, edges>{leaf, behind, ahead}[edge];
   }
 
-  // The three steps, each for every index. The table then holds the roots alone.
+  // Three steps, each for every index. The table then holds the roots alone.
+  _CCCL_HOST_DEVICE void build(unsigned step, cuda::gc::heap_ref heap, table& all, unsigned index) const
+  {
+    if (step == 0)
+    {
+      make(heap, all, index);
+    }
+    else if (step == 1)
+    {
+      link(all, index);
+    }
+    else if (!is_root(index))
+    {
+      all[index] = nullptr;
+    }
+  }
 
   _CCCL_HOST_DEVICE void make(cuda::gc::heap_ref heap, table& all, unsigned index) const
   {
     const auto node = static_cast<unsigned>(std::uint64_t{index} * 2654435761U % nodes); // A prime.
-    switch (words_of(node))
+    if (words_of(node) == 2500)
     {
-      case 2500:
-        return keep(heap.make<cuda::std::array<void*, 2500>>(), all[node]);
-      case 100:
-        return keep(heap.make<cuda::std::array<void*, 100>>(), all[node]);
-      default:
-        return keep(heap.make<cuda::std::array<void*, 4>>(), all[node]);
+      keep(heap.make<cuda::std::array<void*, 2500>>(), all[node]);
+    }
+    else if (words_of(node) == 100)
+    {
+      keep(heap.make<cuda::std::array<void*, 100>>(), all[node]);
+    }
+    else
+    {
+      keep(heap.make<cuda::std::array<void*, 4>>(), all[node]);
     }
   }
 
@@ -78,11 +97,6 @@ struct graph_plan
           static_cast<char*>(all[to]) + hashed(node) % (words_of(to) * sizeof(void*));
       }
     }
-  }
-
-  _CCCL_HOST_DEVICE void let_go(table& all, unsigned node) const
-  {
-    all[node] = is_root(node) ? all[node] : nullptr;
   }
 
   // With the table and its storage.

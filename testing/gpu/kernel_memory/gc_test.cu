@@ -70,11 +70,11 @@ void build(cudaStream_t stream, gc::heap_ref heap, gc::member<graph_plan::table>
 {
   make_array(stream, heap, table, plan.nodes);
   check(cudaStreamSynchronize(stream)); // Growth by chunks cannot get past a first launch.
-  for (int step = 0; step < 3; ++step)
+  for (unsigned step = 0; step < 3; ++step)
   {
     launch(stream, plan.nodes, [=] __device__(unsigned node) {
       const gc::root<graph_plan::table> all = *table;
-      step == 0 ? plan.make(heap, *all, node) : (step == 1 ? plan.link(*all, node) : plan.let_go(*all, node));
+      plan.build(step, heap, *all, node);
     });
   }
   check(cudaStreamSynchronize(stream));

@@ -49,9 +49,7 @@ gc::root<graph_plan::table> build(gc::heap_ref heap, const graph_plan& plan)
   auto all = heap.make<graph_plan::table>(heap, plan.nodes);
   for (unsigned step = 0; step < 3 * plan.nodes; ++step)
   {
-    const unsigned node = step % plan.nodes;
-    step < plan.nodes ? plan.make(heap, *all, node)
-                      : (step < 2 * plan.nodes ? plan.link(*all, node) : plan.let_go(*all, node));
+    plan.build(step / plan.nodes, heap, *all, step % plan.nodes);
   }
   return all;
 }

@@ -46,6 +46,18 @@ TEST_P(Request, LargeCachedBlockOfADriverPoolBeginsAPage)
   }
 }
 
+TEST_P(Request, LargeBlocksThatJustFillTheCacheAllStayInIt)
+{
+  pool.set_retention(gib);
+  for (int round = 0; round < 3; ++round)
+  {
+    std::array<void*, 4> blocks{};
+    std::generate(blocks.begin(), blocks.end(), [&] { return pool.allocate(stream, 32 * mib); });
+    std::for_each(blocks.begin(), blocks.end(), [&](void* each) { pool.deallocate(stream, each, 32 * mib); });
+  }
+  EXPECT_EQ(pool.statistics().driver_allocations, 4U);
+}
+
 TEST_P(Request, PaddingCountsAgainstTheCachesBound)
 {
   for (int made = 0; made < 20; ++made)

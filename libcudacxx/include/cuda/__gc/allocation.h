@@ -94,13 +94,13 @@ allocate_by_collecting(state& shared, demand wanted, std::uint64_t seen) noexcep
 [[noreturn]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void
 stop_for_lack_of_room(state& shared, std::size_t bytes) noexcept
 {
-  heap_detail::header& head = *shared.heap.head;
+  const heap_detail::header& head = *shared.heap.head;
   ::cccl_async::stop(
     "cccl-async: cannot make an object of %llu bytes in a collected heap of %llu bytes, whose maximum is %llu: %s\n",
-    printed_size{bytes}, printed_size{atomically(head.capacity).load(memory_order_relaxed)},
-    printed_size{head.max_capacity},
-    atomically(shared.host_failed).load(memory_order_relaxed) != 0 ? "the host is out of memory, or did not answer"
-                                                                   : "a collection has not made room");
+    printed_size{bytes}, printed_size{capacity_of(shared)}, printed_size{head.max_capacity},
+    atomically(shared.host_failed).load(memory_order_relaxed) != 0 && capacity_of(shared) < head.max_capacity
+      ? "the host is out of memory, or did not answer"
+      : "a collection has not made room");
 }
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail

@@ -15,8 +15,7 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc_detail
 {
 
-// The copy is pageable, and only the regions that have been sent are touched. It is kept for the next time, since new
-// pages cost more than the marking.
+// The copy is pageable, and kept for the next time, since new pages cost more than the marking.
 class host_marker
 {
 public:
@@ -64,8 +63,9 @@ public:
       regions_.push_back(head.number);
       heap_.slab_word_of(head.number) = head.slab_word;
       note_slab(head);
-      std::memcpy(side_words(head.number), window + sizeof(head), 2 * mark_bytes(heap_));
-      std::memcpy(bytes_.get() + bytes_in(head.number * pages_per_slab), window + sizeof(head) + 2 * mark_bytes(heap_),
+      std::memcpy(side_words(head.number), window + sizeof(head), 2 * std::size_t{mark_bytes(heap_)});
+      std::memcpy(bytes_.get() + bytes_in(head.number * pages_per_slab),
+                  window + sizeof(head) + 2 * std::size_t{mark_bytes(heap_)},
                   head.has_pointers ? bytes_in(pages_per_slab) : 0);
     }
   }
@@ -79,6 +79,7 @@ public:
       keep_alive();
     }
     drain(keep_alive);
+    pending_ = std::vector<words>{};
   }
 
   // Of the regions in the order in which they came.

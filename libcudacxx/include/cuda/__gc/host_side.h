@@ -10,8 +10,6 @@
 #include <cuda/__heap/storage.h>
 #include <cuda/__host_function/host_function.h>
 
-#include <optional>
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::gc
 {
 
@@ -62,7 +60,7 @@ public:
     }
     if (launch != nullptr)
     {
-      helpers_.emplace(home(), on_device(), helper_blocks(), launch);
+      helpers_ = std::make_unique<helper_sender>(home(), on_device(), helper_blocks(), launch);
     }
   }
 
@@ -168,13 +166,16 @@ private:
     switch (request.serial == latest_request_ ? request.wanted : errand::none)
     {
       case errand::none:
-        return;
+        break;
       case errand::send_helpers:
-        return helpers_.value().send();
+        helpers_->send();
+        break;
       case errand::take_regions:
-        return take_regions(request);
+        take_regions(request);
+        break;
       case errand::give_marks:
-        return give_marks(request);
+        give_marks(request);
+        break;
       case errand::grow:
         *growth_after(window_.on_host<char>()) = memory_.obtain_for(request.first, request.count, request.first);
     }
@@ -186,20 +187,21 @@ private:
     {
       if (!marker_ || marker_->end_page() != memory_.end_page())
       {
-        marker_.emplace(layout(), memory_.extents(), memory_.end_page());
+        marker_.reset();
+        marker_ = std::make_unique<host_marker>(layout(), memory_.extents(), memory_.end_page());
       }
       marker_->forget();
     }
-    marker_.value().take_regions(window_.on_host<char>(), request.count);
+    marker_->take_regions(window_.on_host<char>(), request.count);
   }
 
   void give_marks(const host_request& request)
   {
     if (request.first == 0)
     {
-      marker_.value().mark([this] { server_.keep_alive(); });
+      marker_->mark([this] { server_.keep_alive(); });
     }
-    marker_.value().give_marks(window_.on_host<char>(), request.first, request.count);
+    marker_->give_marks(window_.on_host<char>(), request.first, request.count);
   }
 
   unsigned root_capacity_;
@@ -208,8 +210,8 @@ private:
   std::shared_ptr<void> state_;
   mapped_buffer window_;
   host_slots held_by_host_;
-  std::optional<host_marker> marker_;
-  std::optional<helper_sender> helpers_;
+  std::unique_ptr<host_marker> marker_;
+  std::unique_ptr<helper_sender> helpers_;
   host_function<host_call> server_; // Last: it waits for the device, and stops, before the rest goes.
 };
 

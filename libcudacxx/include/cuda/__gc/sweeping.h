@@ -43,7 +43,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void overwrite(char* star
   {
     if (((first.slot_words[slot / 32] & ~first.marks(shared.heap)[slot / 32]) >> slot % 32 & 1) != 0)
     {
-      overwrite(first.bytes + std::size_t{slot * bytes}, bytes);
+      overwrite(first.bytes + std::size_t{slot} * bytes, bytes);
     }
   }
   auto* const in_use = reinterpret_cast<four_words*>(first.slot_words);

@@ -34,23 +34,32 @@ _CCCL_HOST_DEVICE inline void run_task(state& shared, task kind, std::uint64_t i
   switch (kind)
   {
     case task::recall_slots:
-      return heap_detail::slab_class::recall(shared.heap, number >> shared.heap.shard_shift, number);
+      heap_detail::slab_class::recall(shared.heap, number >> shared.heap.shard_shift, number);
+      break;
     case task::mark_roots:
-      return mark_roots(shared, index);
+      mark_roots(shared, index);
+      break;
     case task::scan_small_object:
-      return scan_small_object(shared, index);
+      scan_small_object(shared, index);
+      break;
     case task::scan_part_of_piece:
-      return scan_part_of_piece(shared, index);
+      scan_part_of_piece(shared, index);
+      break;
     case task::list_region:
-      return list_region(shared, number);
+      list_region(shared, number);
+      break;
     case task::rescan_stretch:
-      return rescan_stretch(shared, index);
+      rescan_stretch(shared, index);
+      break;
     case task::send_part_of_region:
-      return send_part_of_region(shared, index);
+      send_part_of_region(shared, index);
+      break;
     case task::fetch_marks:
-      return fetch_marks(shared, index);
+      fetch_marks(shared, index);
+      break;
     case task::sweep_region:
-      return sweep_region(shared, number);
+      sweep_region(shared, number);
+      break;
     case task::zero_slots:
       using zeroed = ::cuda::std::array<heap_detail::four_words, zeroed_per_task / sizeof(heap_detail::four_words)>;
       reinterpret_cast<zeroed*>(shared.task_slots)[index] = {};
@@ -65,7 +74,7 @@ _CCCL_HOST_DEVICE inline void run_task(state& shared, task kind, std::uint64_t i
   long long found = 0;
   if (group.leads() && work.load(memory_order_relaxed) >= task_kinds)
   {
-    found = work.fetch_sub(task_kinds * static_cast<int>(group.size()), memory_order_acquire);
+    found = work.fetch_sub(task_kinds * static_cast<long long>(group.size()), memory_order_acquire);
   }
   found = group.from_leader(found);
   group.order_memory();

@@ -96,7 +96,9 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void list_regions(state& 
     return false;
   }
   list_regions(shared);
-  const std::int64_t bytes = std::int64_t{shared.regions_with_pointers} * pages_per_slab * shared.heap.page_bytes();
+  // A region without pointers takes its share of a round trip.
+  const std::int64_t regions = shared.regions_with_pointers + shared.region_count / 16;
+  const std::int64_t bytes   = regions * pages_per_slab * shared.heap.page_bytes();
   return shared.narrow_time > least + bytes / 32;
 }
 

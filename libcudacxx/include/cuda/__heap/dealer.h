@@ -121,7 +121,7 @@ public:
     {
       atomically(heap_->slab_word_of(slab)).fetch_sub(label(turn), memory_order_relaxed);
     }
-    return page_view::of(*heap_, slab * pages_per_slab).bytes + std::size_t{slot * class_bytes(class_)};
+    return page_view::of(*heap_, slab * pages_per_slab).bytes + std::size_t{slot} * class_bytes(class_);
   }
 
   // Takes the rest of the current slab's tickets, if `taken` is still their number.

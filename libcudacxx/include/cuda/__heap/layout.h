@@ -195,7 +195,7 @@ struct layout
   // A 64-ary tree with a bit for each slab of the shard.
   [[nodiscard]] _CCCL_HOST_DEVICE bitmap_word* open_slabs(unsigned shard_at) const noexcept
   {
-    return reinterpret_cast<bitmap_word*>(boards() + all_shards()) + std::size_t{shard_at * tree_words};
+    return reinterpret_cast<bitmap_word*>(boards() + all_shards()) + std::size_t{shard_at} * tree_words;
   }
 
   // Once `page_limit` and `shard_shift` are set. Gives the bytes of the whole state.

@@ -83,7 +83,7 @@ reuse_slot(const layout& heap, unsigned size_class, unsigned shard_number) noexc
   }
   const auto first    = page_view::of(heap, slab * pages_per_slab);
   const unsigned slot = take_slot(first.slot_words, slabs.slot_count(), random);
-  return first.bytes + std::size_t{slot * class_bytes(size_class)};
+  return first.bytes + std::size_t{slot} * class_bytes(size_class);
 }
 
 [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void*
@@ -114,7 +114,8 @@ deal_slot(const layout& heap, unsigned size_class, unsigned dealer_number) noexc
     CCCL_ASYNC_DETAIL_ROLLED
     for (--steps_left; steps_left == 0;)
     {
-      if (++size_class % size_count == 0 || class_bytes(size_class) > heap.largest_in_slab())
+      ++size_class;
+      if (size_class % size_count == 0 || class_bytes(size_class) > heap.largest_in_slab())
       {
         return {};
       }

@@ -224,7 +224,7 @@ private:
       throw bad_alloc{formatted("cannot grow a heap on device %d from %s to %s: %s", home_.device,
                                 size_text(before).data(), size_text(bytes).data(), runtime::error_text(status))};
     }
-    return {extents_.front().slot_words + slot_bytes_for(before) / sizeof(slot_word),
+    return {reinterpret_cast<slot_word*>(slots_->start() + slot_bytes_for(before)),
             slot_bytes_for(bytes - before),
             none,
             none,

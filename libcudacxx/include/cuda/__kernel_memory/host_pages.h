@@ -25,7 +25,10 @@ public:
                 {std::align_val_t{page_for(bytes)}})
   {
 #ifdef MADV_HUGEPAGE
-    madvise(get(), bytes_, MADV_HUGEPAGE);
+    if (page_for(bytes) == huge)
+    {
+      madvise(get(), bytes_, MADV_HUGEPAGE);
+    }
 #endif
   }
 
@@ -45,6 +48,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t huge = std::size_t{1} << 21;
+
   struct release
   {
     void operator()(char* memory) const noexcept
@@ -57,7 +62,7 @@ private:
 
   [[nodiscard]] static std::size_t page_for(std::size_t bytes) noexcept
   {
-    return bytes < std::size_t{1} << 21 ? std::size_t{1} << 16 : std::size_t{1} << 21;
+    return bytes < huge ? std::size_t{1} << 16 : huge;
   }
 
   std::size_t bytes_;

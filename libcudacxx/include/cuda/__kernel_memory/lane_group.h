@@ -44,6 +44,8 @@ public:
     return value;
   }
 
+  // NOLINTBEGIN(readability-convert-member-functions-to-static): on the device they need the group.
+
   // The first member gets its own value.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned from_previous(unsigned value) const noexcept
   {
@@ -71,8 +73,6 @@ public:
     part.earlier_ &= within;
     return part;
   }
-
-  // NOLINTBEGIN(readability-convert-member-functions-to-static): on the device they need the group.
 
   // Of this lane's value and those of the members before it.
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t running_sum(std::uint64_t value) const noexcept

@@ -24,6 +24,10 @@ public:
   // A bin records at least this many fences before it may leave them out for one more block.
   static constexpr std::size_t least_fences = 256;
 
+  // Blocks of more than `large` bytes may be padded to begin at a page.
+  static constexpr std::size_t large = std::size_t{16} << 20U;
+  static constexpr std::size_t page  = 4096;
+
   cache() = default;
 
   // `evict_all` must have come first, for the fences.
@@ -240,10 +244,10 @@ public:
     return out;
   }
 
-  // Evicts nothing.
+  // Evicts nothing. Large blocks that would just fill it fit with their padding too.
   void set_limit(std::size_t bytes) noexcept
   {
-    limit_.store(bytes, std::memory_order_relaxed);
+    limit_.store(bytes + (bytes / large * page), std::memory_order_relaxed);
   }
 
   // Bins take only this upstream's blocks, or with null only the driver's. An `evict_all` afterwards leaves no other:

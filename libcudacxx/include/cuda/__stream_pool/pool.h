@@ -215,13 +215,12 @@ private:
   }
 
   // A driver pool puts a large block wherever the small ones have ended. A radix sort is up to 5% slower there than at
-  // the start of a page, and a cached block would stay there for good.
-  [[nodiscard]] static std::size_t placement(const allocation& fresh, unsigned size_class,
-                                             const request& asked) noexcept
+  // the start of a page, and a cached block would stay there for good. A wrapped pool's owner may have capped it.
+  [[nodiscard]] std::size_t placement(const allocation& fresh, unsigned size_class, const request& asked) const noexcept
   {
-    constexpr std::size_t page = 4096;
-    const bool is_large        = fresh.from == origin::driver_pool && bytes_in(size_class) > std::size_t{16} << 20U;
-    return is_large && asked.alignment < page ? page : asked.alignment;
+    const bool is_moved =
+      fresh.from == origin::driver_pool && bytes_in(size_class) > cache::large && !source_.pooled.is_wrapped();
+    return is_moved && asked.alignment < cache::page ? cache::page : asked.alignment;
   }
 
   // The last part: makes a block of the new memory.
