@@ -35,11 +35,11 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void overwrite(char* star
                                                                                          unsigned size_class) noexcept
 {
   using heap_detail::four_words;
-  const auto first     = heap_detail::page_view::of(shared.heap, region * pages_per_slab);
-  const unsigned bytes = heap_detail::class_bytes(size_class);
-  const unsigned slots = shared.heap.slots_per_slab(size_class);
+  const auto first          = heap_detail::page_view::of(shared.heap, region * pages_per_slab);
+  const unsigned bytes      = heap_detail::class_bytes(size_class);
+  const unsigned slot_count = shared.heap.slots_per_slab(size_class);
   CCCL_ASYNC_DETAIL_ROLLED
-  for (unsigned slot = 0; shared.stress && slot < slots; ++slot)
+  for (unsigned slot = 0; shared.stress && slot < slot_count; ++slot)
   {
     if (((first.slot_words[slot / 32] & ~first.marks(shared.heap)[slot / 32]) >> slot % 32 & 1) != 0)
     {
@@ -51,7 +51,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void overwrite(char* star
   unsigned before    = 0;
   unsigned live      = 0;
   CCCL_ASYNC_DETAIL_ROLLED
-  for (unsigned index = 0; 128 * index < slots; ++index)
+  for (unsigned index = 0; 128 * index < slot_count; ++index)
   {
     const four_words marked = marks[index];
     before += four_words{in_use[index]}.count();

@@ -60,10 +60,10 @@ public:
       , slots_(heap.slots_per_slab(size_class))
   {}
 
-  [[nodiscard]] _CCCL_HOST_DEVICE static unsigned rest_after(unsigned tickets, unsigned slots) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE static unsigned rest_after(unsigned tickets, unsigned per_slab) noexcept
   {
-    const unsigned dealt = tickets % slots;
-    return dealt != 0 ? slots - dealt : 0;
+    const unsigned dealt = tickets % per_slab;
+    return dealt != 0 ? per_slab - dealt : 0;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE int tolerated_spare() const noexcept
