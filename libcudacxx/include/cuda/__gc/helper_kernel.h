@@ -75,7 +75,7 @@ public:
   // The first launch loads the kernel, which waits for the device. That is best done before the heap is in use, but a
   // kernel that is running may be waiting for the caller.
   helper_sender(const device_home& home, state* shared, unsigned blocks, helper_launch launch)
-      : thread_([=] { run(home, shared, blocks, launch); })
+      : thread_(&helper_sender::run, this, home, shared, blocks, launch)
   {
     std::unique_lock lock{mutex_};
     changed_.wait_for(lock, std::chrono::milliseconds{250}, [this] { return is_loaded_; });
