@@ -202,7 +202,7 @@ unsigned count_right_sums(cudaStream_t stream, unsigned threads, gc::heap_ref he
 {
   return count_threads(stream, threads, [=] __device__(unsigned thread) {
     bool is_right = true;
-    for (std::uint64_t round = 0; round < 24; ++round)
+    for (std::uint64_t round = 0; round < 6; ++round)
     {
       const auto numbers = heap.make<gc::array<std::uint64_t>>(heap);
       const auto last    = 4 + hashed(round << 32 | thread) % 30;
@@ -216,11 +216,10 @@ unsigned count_right_sums(cudaStream_t stream, unsigned threads, gc::heap_ref he
   });
 }
 
-// The heap holds the arrays of all threads, however many of them run at once.
 TEST_F(Gc, LanesThatDriftApartAllComeThroughManyCollections)
 {
   const gc::heap memory{48 * mib};
-  EXPECT_EQ(count_right_sums(stream, 1 << 16, memory.ref()), 1U << 16);
+  EXPECT_EQ(count_right_sums(stream, 1 << 18, memory.ref()), 1U << 18);
   EXPECT_GT(memory.statistics().collections, 10U);
 }
 
