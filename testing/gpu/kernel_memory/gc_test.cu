@@ -210,7 +210,8 @@ unsigned count_right_sums(cudaStream_t stream, unsigned threads, gc::heap_ref he
       {
         numbers->push_back(number);
       }
-      is_right = is_right && numbers->size() == last && numbers[last / 2] == last / 2 + 1;
+      is_right = is_right && numbers->size() == last && numbers[last / 2] == last / 2 + 1
+                 && numbers->capacity() == cuda::std::bit_ceil(last);
     }
     return is_right;
   });

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <cuda/__kernel_memory/library.h>
+#include <cuda/__kernel_memory/global_atomic.h>
 #include <cuda/atomic>
 
 #include <nv/target>
@@ -27,11 +27,9 @@ using ::cuda::std::memory_order_release;
 
 // The state is plain integers in global memory, so that the host can zero it and copy it.
 template <class Integer>
-[[nodiscard]] _CCCL_HOST_DEVICE ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>
-atomically(Integer& value) noexcept
+[[nodiscard]] _CCCL_HOST_DEVICE global_atomic<Integer> atomically(Integer& value) noexcept
 {
-  NV_IF_TARGET(NV_IS_DEVICE, (__builtin_assume(__isGlobal(&value));))
-  return ::cuda::atomic_ref<Integer, ::cuda::thread_scope_device>{value};
+  return global_atomic<Integer>{value};
 }
 
 // For memory that may be the host's.

@@ -9,11 +9,6 @@
 
 #include <nv/target>
 
-// Built by Clang with calls through pointers, a kernel was refused an object of a size that it cannot have asked for.
-#if defined(__clang__) && defined(__CUDA__)
-#  define CCCL_ASYNC_DETAIL_CALLS_BY_NAME
-#endif
-
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
@@ -30,9 +25,6 @@ struct apart;
 template <auto Function, class Result, class... Parameters>
 struct apart<Function, Result (*)(Parameters...) noexcept>
 {
-#ifdef CCCL_ASYNC_DETAIL_CALLS_BY_NAME
-  CCCL_ASYNC_DETAIL_OUT_OF_LINE
-#endif
   _CCCL_HOST_DEVICE static Result call(Parameters... arguments, unusual_parameter /*unused*/) noexcept
   {
     return Function(arguments...);
@@ -45,9 +37,7 @@ template <auto Function, class... Arguments>
 _CCCL_HOST_DEVICE auto call_apart(Arguments&&... arguments) noexcept
 {
   auto* function = &apart<Function>::call;
-#ifndef CCCL_ASYNC_DETAIL_CALLS_BY_NAME
   NV_IF_TARGET(NV_IS_DEVICE, (asm("" : "+l"(function));))
-#endif
   return function(arguments..., {});
 }
 
