@@ -84,6 +84,27 @@ TEST_F(Heap, OneLaunchFillsALargeOneToTheLastSlotAndRefillsItsGaps)
   expect_empty(stream, memory);
 }
 
+// The lanes of a warp take short runs side by side, between the slabs of others, and past them once the heap fills.
+TEST_F(Heap, RunsAndSlabsOfOneLaunchLeaveTheRestInOnePiece)
+{
+  const heap memory{2 * gib};
+  for (const unsigned threads : {64U, 16384U, 100000U})
+  {
+    const device_array<block> table{threads};
+    fill(stream, table, memory.ref(), {16});
+    EXPECT_EQ(count_served(stream, table), threads);
+    const std::size_t rest = memory.capacity() / 8 * 7 - memory.statistics().held_bytes / 2 * 3;
+    const auto takes_rest  = [rest, ref = memory.ref()] __device__(unsigned /*thread*/) {
+      void* const run = ref.try_allocate(rest);
+      ref.deallocate(run, rest);
+      return run != nullptr;
+    };
+    EXPECT_EQ(count_threads(stream, 1, takes_rest), 1U) << threads;
+    EXPECT_EQ(free_some(stream, table, memory.ref()), 0U);
+  }
+  expect_empty(stream, memory);
+}
+
 // Lanes that free neighbouring slots clear their bits together.
 void free_twice_among_neighbours(cudaStream_t stream, heap_ref ref)
 {

@@ -22,7 +22,7 @@ public:
   host_marker(const heap_detail::layout& on_device, const std::vector<heap_detail::extent>& extents, unsigned end_page)
       : heap_(on_device)
       , end_page_(end_page)
-      , state_(sizeof(heap_detail::header) + alignof(heap_detail::header) + heap_.page_limit)
+      , state_(heap_.bytes_before_shards())
       , slot_words_(2 * std::size_t{end_page / pages_per_slab} * heap_.words_per_region())
       , bytes_(bytes_in(end_page))
   {

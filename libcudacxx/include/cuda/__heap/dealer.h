@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__heap/page_map.h>
+#include <cuda/__heap/shard_view.h>
 #include <cuda/__heap/slab_word.h>
 #include <cuda/__kernel_memory/lane_group.h>
 #include <cuda/__kernel_memory/stop.h>
@@ -49,16 +50,10 @@ struct undealt
 // A ticket, divided by the slots in a slab, gives a turn and a slot. The holder of slot 0 builds the turn's slab, with
 // every slot marked as in use, and posts it. So the others write nothing to the slab. Posting releases and reading
 // acquires, and the tickets are relaxed. A thread waits only for holders of earlier tickets, which are running.
-class dealer
+class dealer : public shard_view
 {
 public:
-  // Any number picks one of the class's dealers.
-  _CCCL_HOST_DEVICE dealer(const layout& heap, unsigned size_class, unsigned number) noexcept
-      : heap_(&heap)
-      , class_(size_class)
-      , at_(heap.shard_index(size_class, number))
-      , slots_(heap.slots_per_slab(size_class))
-  {}
+  using shard_view::shard_view;
 
   [[nodiscard]] _CCCL_HOST_DEVICE static unsigned rest_after(unsigned tickets, unsigned per_slab) noexcept
   {
@@ -153,18 +148,12 @@ public:
   }
 
 private:
-  [[nodiscard]] _CCCL_HOST_DEVICE shard& counters() const noexcept
-  {
-    return heap_->shards()[at_];
-  }
-
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t label(unsigned turn) const noexcept
   {
-    return slab_word::label_of(at_ & (heap_->shard_count() - 1), turn);
+    return slab_word::label_of(shard_number(), turn);
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>
-  place(unsigned turn) const noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE global_atomic<std::uint64_t> place(unsigned turn) const noexcept
   {
     return atomically(heap_->boards()[at_][turn % board_places]);
   }
@@ -199,7 +188,7 @@ private:
     {
       ::cccl_async::stop("cccl-async: a heap has waited for seconds for %s\n", "a slab, so its state is damaged");
     }
-    wait.pause(3);
+    wait.pause(1);
   }
 
   // Gives the tickets that the turn has had. Later ones then get a try of their own.
@@ -217,8 +206,9 @@ private:
   }
 
   [[nodiscard]] CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE static posting
-  build(const layout& heap, unsigned size_class, unsigned number, unsigned turn) noexcept
+  build(const layout& stored, unsigned size_class, unsigned number, unsigned turn) noexcept
   {
+    const layout heap = stored; // In one trip, since a crowd is waiting.
     const dealer own{heap, size_class, number};
     if (turn == turn_period)
     {
@@ -257,11 +247,6 @@ private:
       words[bit / 32] = low_bits(count - bit < 32 ? count - bit : 32);
     }
   }
-
-  const layout* heap_;
-  unsigned class_;
-  unsigned at_;
-  unsigned slots_;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail

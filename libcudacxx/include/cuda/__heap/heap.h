@@ -151,7 +151,7 @@ private:
       {
         const heap_detail::shard& each = shards[layout.shard_index(size_class, number)];
         slabs += each.slabs;
-        unused += each.spare + (each.tickets != 0 ? heap_detail::dealer::rest_after(each.tickets, per_slab) : 0);
+        unused += each.spare + heap_detail::dealer::rest_after(each.tickets, per_slab);
       }
       const long long slot_count = static_cast<long long>(slabs) * per_slab;
       const auto live            = static_cast<std::size_t>(std::clamp(slot_count - unused, 0LL, slot_count));

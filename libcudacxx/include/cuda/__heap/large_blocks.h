@@ -78,10 +78,10 @@ free_large(const layout& heap, page_view page, void* block, std::size_t bytes) n
   {
     return bad_free::not_in_use;
   }
-  atomically(heap.head->counts.runs).fetch_sub(1, memory_order_relaxed);
-  atomically(heap.head->counts.run_pages).fetch_sub(pages, memory_order_relaxed);
   link_pages(heap, page.number, pages, 0);
   page_map{heap}.release(page.number, pages);
+  atomically(heap.head->counts.runs).fetch_sub(1, memory_order_relaxed);
+  atomically(heap.head->counts.run_pages).fetch_sub(pages, memory_order_relaxed);
   return bad_free::none;
 }
 

@@ -67,8 +67,7 @@ struct alignas(128) page_cursor
 struct alignas(128) crowd_notes
 {
   std::int64_t last_race; // When a builder last lost its pages to another.
-  unsigned
-    passed_over; // The first page of the lowest region that has been freed behind the cursor since, inverted, or 0.
+  unsigned passed_over; // The first page of the lowest region freed behind the cursor since, inverted, or 0.
 };
 
 struct alignas(128) tallies
@@ -198,6 +197,12 @@ struct layout
     return reinterpret_cast<bitmap_word*>(boards() + all_shards()) + std::size_t{shard_at} * tree_words;
   }
 
+  // The header, and what is known of each page and each slab.
+  [[nodiscard]] _CCCL_HOST_DEVICE std::size_t bytes_before_shards() const noexcept
+  {
+    return arrays_begin + shards_offset();
+  }
+
   // Once `page_limit` and `shard_shift` are set. Gives the bytes of the whole state.
   [[nodiscard]] _CCCL_HOST_DEVICE std::size_t arrange() noexcept
   {
@@ -207,7 +212,7 @@ struct layout
       first_leaf += level;
     }
     tree_words = static_cast<unsigned>(rounded_up(first_leaf + leaves, 16)); // Whole cache lines.
-    return arrays_begin + shards_offset()
+    return bytes_before_shards()
            + all_shards() * (sizeof(shard) + sizeof(slab_board) + sizeof(bitmap_word) * tree_words);
   }
 

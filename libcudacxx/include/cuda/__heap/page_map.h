@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cuda/__heap/layout.h>
+#include <cuda/__kernel_memory/lane_group.h>
 #include <cuda/__kernel_memory/patience.h>
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
@@ -16,43 +17,40 @@ class page_map
 {
 public:
   _CCCL_HOST_DEVICE explicit page_map(const layout& heap) noexcept
-      : heap_(&heap)
+      : heap_(heap)
   {}
 
   // These two give the first page, or `none`.
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_slab() const noexcept
   {
-    // A crowd waits for this, and its ticket's pages are mostly free, so it tries those with the fewest trips.
-    const unsigned first  = atomically(heap_->head->slab_cursor.next).fetch_add(pages_per_slab, memory_order_relaxed);
-    const unsigned lowest = ~atomically(crowd().passed_over).load(memory_order_relaxed);
-    const unsigned end    = end_page();
-    if (lowest < first && (first > end / 8 || !is_crowded()))
-    {
-      atomically(heap_->head->slab_cursor.next)
-        .fetch_min(~atomically(crowd().passed_over).exchange(0, memory_order_relaxed), memory_order_relaxed);
-    }
-    else if (first < end
-             && (atomically(heap_->taken_pages()[first / pages_per_word]).load(memory_order_relaxed)
-                 & bits_of(first, first + pages_per_slab))
-                  == 0
-             && try_set(first, pages_per_slab))
-    {
-      return first;
-    }
-    return claim(pages_per_slab, true);
+    const unsigned first = slab_ticket(pages_per_slab);
+    return first < end_page() && try_ticket(first, pages_per_slab) ? first : claim(pages_per_slab, true);
   }
 
+  // In a heap that is nearly empty, the two cursors would race over the same pages. So where a warp wants several short
+  // runs, they go among the slabs there.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_run(unsigned pages) const noexcept
   {
-    return claim(pages, false);
+    const lane_group group{heap_.head};
+    const unsigned own = pages <= pages_per_word ? pages : 0;
+    const auto sum     = static_cast<unsigned>(group.running_sum(own));
+    const unsigned end = end_page() / crowd_share;
+    unsigned ticket    = none;
+    if (group.leads() && sum > own && atomically(heap_.head->slab_cursor.next).load(memory_order_relaxed) < end)
+    {
+      ticket = slab_ticket(static_cast<unsigned>(rounded_up(sum, pages_per_slab)));
+    }
+    ticket               = group.from_leader(ticket);
+    const unsigned first = ticket + sum - own;
+    return own != 0 && ticket < end && ticket + sum <= end && try_ticket(first, own) ? first : claim(pages, false);
   }
 
   // Whether a search for one has failed, and no page has come free since.
   [[nodiscard]] _CCCL_HOST_DEVICE bool has_no_slab() const noexcept
   {
     const unsigned end = end_page();
-    return end == 0 || was_refused(heap_->head->slab_cursor, pages_per_slab, epoch(end));
+    return end == 0 || was_refused(heap_.head->slab_cursor, pages_per_slab, epoch(end));
   }
 
   // Pulls the cursors back, so that blocks gather at low addresses and leave long runs above them.
@@ -60,25 +58,48 @@ public:
   {
     const bool is_left = is_crowded();
     clear(first, pages);
-    atomically(heap_->head->run_cursor.next).fetch_min(first, memory_order_relaxed);
+    atomically(heap_.head->run_cursor.next).fetch_min(first, memory_order_relaxed);
     const unsigned region_start = first - first % pages_per_slab;
     is_left ? atomically(crowd().passed_over).fetch_max(~region_start, memory_order_relaxed)
-            : atomically(heap_->head->slab_cursor.next).fetch_min(region_start, memory_order_relaxed);
+            : atomically(heap_.head->slab_cursor.next).fetch_min(region_start, memory_order_relaxed);
   }
 
   // Acquires what growth wrote before it moved the end.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned end_page() const noexcept
   {
-    return atomically(heap_->head->end_page).load(memory_order_acquire);
+    return atomically(heap_.head->end_page).load(memory_order_acquire);
   }
 
 private:
-  static constexpr bitmap_word all = ~bitmap_word{0};
+  static constexpr bitmap_word all      = ~bitmap_word{0};
+  static constexpr unsigned crowd_share = 8; // A crowd may leave gaps in this part of the heap.
+
+  // The first of `pages` that are mostly free, in the fewest trips since a crowd is waiting. Or `none`, if it has sent
+  // the cursor back to the gaps that a crowd has left.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned slab_ticket(unsigned pages) const noexcept
+  {
+    const auto next        = atomically(heap_.head->slab_cursor.next);
+    const auto passed_over = atomically(crowd().passed_over);
+    const unsigned first   = next.fetch_add(pages, memory_order_relaxed);
+    if (~passed_over.load(memory_order_relaxed) < first && (first > end_page() / crowd_share || !is_crowded()))
+    {
+      next.fetch_min(~passed_over.exchange(0, memory_order_relaxed), memory_order_relaxed);
+      return none;
+    }
+    return first;
+  }
+
+  // It looks first, since a claim that fails has held pages from others for a moment.
+  [[nodiscard]] _CCCL_HOST_DEVICE bool try_ticket(unsigned first, unsigned pages) const noexcept
+  {
+    const bitmap_word taken = atomically(heap_.taken_pages()[first / pages_per_word]).load(memory_order_relaxed);
+    return (taken & bits_of(first, first + pages)) == 0 && try_set(first, pages);
+  }
 
   // Every request takes a ticket from the cursor. In free space the tickets tile it, and nobody races.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim(unsigned pages, bool aligned) const noexcept
   {
-    page_cursor& cursor = aligned ? heap_->head->slab_cursor : heap_->head->run_cursor;
+    page_cursor& cursor = aligned ? heap_.head->slab_cursor : heap_.head->run_cursor;
     const auto next     = atomically(cursor.next);
     // A search may have seen pages that their claimant then gave up, so it is repeated if any have come free.
     CCCL_ASYNC_DETAIL_ROLLED
@@ -122,7 +143,7 @@ private:
 
   [[nodiscard]] _CCCL_HOST_DEVICE crowd_notes& crowd() const noexcept
   {
-    return heap_->head->crowd;
+    return heap_.head->crowd;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE bool is_crowded() const noexcept
@@ -135,7 +156,7 @@ private:
   // so it lets those that are under way finish, within reason.
   [[nodiscard]] _CCCL_HOST_DEVICE bool try_set_in_turn(unsigned first, unsigned pages, bool has_searched) const noexcept
   {
-    const auto under_way = atomically(heap_->head->long_claims);
+    const auto under_way = atomically(heap_.head->long_claims);
     if (pages > pages_per_word)
     {
       CCCL_ASYNC_DETAIL_ROLLED
@@ -156,7 +177,7 @@ private:
   // Changes whenever pages come free or are added. Acquires those frees, for the search that follows.
   [[nodiscard]] _CCCL_HOST_DEVICE std::uint64_t epoch(unsigned end) const noexcept
   {
-    return (atomically(heap_->head->page_frees).load(memory_order_acquire) + end) << 16;
+    return (atomically(heap_.head->page_frees).load(memory_order_acquire) + end) << 16;
   }
 
   [[nodiscard]] _CCCL_HOST_DEVICE static bool was_refused(page_cursor& cursor, unsigned pages,
@@ -189,8 +210,8 @@ private:
     CCCL_ASYNC_DETAIL_ROLLED
     for (unsigned word = from / pages_per_word; word * pages_per_word < to; ++word, wanted = all)
     {
-      const bitmap_word full = atomically(heap_->full_words()[word / 64]).load(memory_order_relaxed) >> (word % 64);
-      const bitmap_word free = ~atomically(heap_->taken_pages()[word]).load(memory_order_relaxed) & wanted;
+      const bitmap_word full = atomically(heap_.full_words()[word / 64]).load(memory_order_relaxed) >> (word % 64);
+      const bitmap_word free = ~atomically(heap_.taken_pages()[word]).load(memory_order_relaxed) & wanted;
       if (free == 0)
       {
         word += lowest_bit(~(full >> 1));
@@ -244,7 +265,7 @@ private:
     {
       const unsigned word      = page / pages_per_word;
       const bitmap_word bits   = bits_of(page, first + pages);
-      const bitmap_word before = atomically(heap_->taken_pages()[word]).fetch_or(bits, memory_order_acquire);
+      const bitmap_word before = atomically(heap_.taken_pages()[word]).fetch_or(bits, memory_order_acquire);
       if ((before & bits) != 0)
       {
         if (const bitmap_word gained = bits & ~before; gained != 0 || page != first)
@@ -265,22 +286,22 @@ private:
   // A free may have come in between, as in slab_set.
   _CCCL_HOST_DEVICE void note_full(unsigned word) const noexcept
   {
-    atomically(heap_->full_words()[word / 64]).fetch_or(bitmap_word{1} << (word % 64), memory_order_acquire);
-    if (atomically(heap_->taken_pages()[word]).load(memory_order_relaxed) != all)
+    atomically(heap_.full_words()[word / 64]).fetch_or(bitmap_word{1} << (word % 64), memory_order_acquire);
+    if (atomically(heap_.taken_pages()[word]).load(memory_order_relaxed) != all)
     {
       note_not_full(word);
-      atomically(heap_->head->page_frees).fetch_add(1, memory_order_release);
+      atomically(heap_.head->page_frees).fetch_add(1, memory_order_release);
     }
   }
 
   _CCCL_HOST_DEVICE void note_not_full(unsigned word) const noexcept
   {
-    atomically(heap_->full_words()[word / 64]).fetch_and(~(bitmap_word{1} << (word % 64)), memory_order_release);
+    atomically(heap_.full_words()[word / 64]).fetch_and(~(bitmap_word{1} << (word % 64)), memory_order_release);
   }
 
   _CCCL_HOST_DEVICE void clear_in_word(unsigned word, bitmap_word bits) const noexcept
   {
-    if (bits != 0 && atomically(heap_->taken_pages()[word]).fetch_and(~bits, memory_order_release) == all)
+    if (bits != 0 && atomically(heap_.taken_pages()[word]).fetch_and(~bits, memory_order_release) == all)
     {
       note_not_full(word);
     }
@@ -293,10 +314,10 @@ private:
     {
       clear_in_word(page / pages_per_word, bits_of(page, first + pages));
     }
-    atomically(heap_->head->page_frees).fetch_add(1, memory_order_release);
+    atomically(heap_.head->page_frees).fetch_add(1, memory_order_release);
   }
 
-  const layout* heap_;
+  layout heap_; // A copy, or its fields would be loaded again after each atomic operation.
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail

@@ -17,19 +17,15 @@ struct grant
   unsigned count = 0;
 };
 
+// The number of a slab picks the shard that has it.
+//
 // `spare` decides only who looks and who gives up, and is relaxed. Where it is wrong for a moment it is too high,
 // which makes threads wait rather than fail. Lowering a slab's count releases and raising it acquires, so that a slab
 // is given up and built again only after every use.
-class slab_class
+class slab_class : public shard_view
 {
 public:
-  // The number of a slab picks the shard that has it.
-  _CCCL_HOST_DEVICE slab_class(const layout& heap, unsigned size_class, unsigned number) noexcept
-      : heap_(&heap)
-      , class_(size_class)
-      , at_(heap.shard_index(size_class, number))
-      , slots_(heap.slots_per_slab(size_class))
-  {}
+  using shard_view::shard_view;
 
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned slot_count() const noexcept
   {
@@ -56,7 +52,7 @@ public:
     {
       return {none, spare() < 0 ? withdraw(wanted) : 0};
     }
-    const unsigned slab = picked << heap_->shard_shift | (at_ & (heap_->shard_count() - 1));
+    const unsigned slab = picked << heap_->shard_shift | shard_number();
     const unsigned room = room_in({word(*heap_, slab).fetch_add(wanted, memory_order_acquire)});
     if (room < wanted)
     {
@@ -84,26 +80,19 @@ public:
   _CCCL_HOST_DEVICE static void recall(const layout& heap, unsigned size_class, unsigned dealer_number) noexcept
   {
     const dealer from{heap, size_class, dealer_number};
-    const unsigned taken = from.tickets();
-    if (const undealt rest = taken != 0 ? from.retire(taken) : undealt{}; rest.count != 0)
+    if (const undealt rest = from.retire(from.tickets()); rest.count != 0)
     {
       settle(heap, rest.slab, take_back(heap, rest), rest.count);
     }
   }
 
 private:
-  [[nodiscard]] _CCCL_HOST_DEVICE shard& counters() const noexcept
-  {
-    return heap_->shards()[at_];
-  }
-
   [[nodiscard]] _CCCL_HOST_DEVICE slab_set open() const noexcept
   {
     return {*heap_, at_};
   }
 
-  [[nodiscard]] _CCCL_HOST_DEVICE static ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>
-  word(const layout& heap, unsigned slab) noexcept
+  [[nodiscard]] _CCCL_HOST_DEVICE static global_atomic<std::uint64_t> word(const layout& heap, unsigned slab) noexcept
   {
     return atomically(heap.slab_word_of(slab));
   }
@@ -189,18 +178,13 @@ private:
     {
       return false;
     }
-    open().erase(slab
-                 >> heap_->shard_shift); // No second look: nobody can build it again before its pages are released.
+    // No second look: nobody can build it again before its pages are released.
+    open().erase(slab >> heap_->shard_shift);
     atomically(counters().slabs).fetch_sub(1, memory_order_relaxed);
     page_map{*heap_}.release(slab * pages_per_slab, pages_per_slab);
     add_spare(-static_cast<long long>(slots_));
     return true;
   }
-
-  const layout* heap_;
-  unsigned class_;
-  unsigned at_;
-  unsigned slots_;
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI::heap_detail
