@@ -399,6 +399,26 @@ TEST_P(GcGrowth, GrowsToItsMaximumThenRefusesAndRecovers)
   EXPECT_TRUE(is_list_of(make_list(memory.ref(), 100), 100));
 }
 
+TEST_P(GcGrowth, GrowsBesideAThreadThatDoesNothingButCollect)
+{
+  const gc::heap memory{0, 4 * mib, stressed(false)};
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{60};
+  std::atomic<std::size_t> made{0};
+  gc::root<cuda::std::array<void*, 512>> kept;
+  on_threads(2, [&](int thread) {
+    if (thread == 0)
+    {
+      made = fill_with_pages(memory.ref(), kept);
+    }
+    while (made == 0 && std::chrono::steady_clock::now() < deadline)
+    {
+      memory.ref().collect();
+    }
+  });
+  EXPECT_EQ(made, 1024U);
+  EXPECT_LT(std::chrono::steady_clock::now(), deadline);
+}
+
 TEST_P(GcGrowth, DoesNotGrowForGarbageButDoesForALargeObject)
 {
   const gc::heap memory{1, 8 * mib, stressed(false)};

@@ -57,7 +57,7 @@ CCCL_ASYNC_DETAIL_OUT_OF_LINE _CCCL_HOST_DEVICE inline void list_regions(state& 
   for (unsigned first = 0, count = 0; first < shared.region_count; first += count)
   {
     count             = in_window(shared, first, sent_region::bytes(shared.heap));
-    shared.task_shift = wants_long_tasks(shared) ? 0 : 5;
+    shared.task_shift = wants_long_tasks(shared) ? 0 : warp_shift;
     run_tasks(shared, task::send_part_of_region, std::uint64_t{count} << shared.task_shift,
               std::uint64_t{first} << shared.task_shift);
     if (!ask_host(shared, errand::take_regions, first, count))
