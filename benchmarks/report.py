@@ -26,6 +26,7 @@ from reporting import (
 
 NO_GPU = 77
 COMPARISON_SECONDS = 10
+COMPARED_WORK = ("blocks", "churn", "large")  # Each in a process of its own, so that a crash costs only its rows.
 
 
 def run(program: str, mode: str = "auto", output: TextIO | int = subprocess.PIPE) -> str:
@@ -93,19 +94,19 @@ def run_in_kernels(program: str, saved: Path) -> tuple[str, list[kernel_results.
     return markdown.describe(machine), [kernel_results.KernelRow(**line) for line in lines]
 
 
-def run_comparison(program: str) -> str:
+def run_comparison(program: str, kind: str) -> str:
     """Another allocator may hang or crash, and keeps the rows that it has printed by then."""
     try:
-        output = subprocess.run([program], stdout=subprocess.PIPE, timeout=COMPARISON_SECONDS, check=False).stdout
+        output = subprocess.run([program, kind], stdout=subprocess.PIPE, timeout=COMPARISON_SECONDS, check=False).stdout
     except subprocess.TimeoutExpired as expired:
-        print(f"{program} was stopped after {COMPARISON_SECONDS} s.")
+        print(f"{program} {kind} was stopped after {COMPARISON_SECONDS} s.")
         output = expired.stdout or b""
     return "".join(f"{line}\n" for line in output.decode().splitlines() if line.startswith("{") and line.endswith("}"))
 
 
 def report_on_kernels(build: dict[str, Any], out: Path) -> None:
     machine, rows = run_in_kernels(build["kernel_benchmark"], out / "kernel-results.json")
-    compared = "".join(run_comparison(program) for program in build["comparisons"])
+    compared = "".join(run_comparison(program, kind) for program in build["comparisons"] for kind in COMPARED_WORK)
     (out / "peer-results.jsonl").write_text(compared, encoding="utf-8")
     text = kernel_results.render(machine, rows, peer_results.read(parse(compared)))
     (out / "kernel-results.md").write_text(text, encoding="utf-8")

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <iostream>
 #include <numeric>
@@ -20,10 +21,27 @@ namespace bench
 namespace
 {
 
-// Round by round, because a host that changes its speed within a row can leave two medians on different sides of that.
-void print_over_baseline(const std::vector<contender>& contenders, const std::vector<std::vector<double>>& samples)
+// One of ours over the baseline's, round by round, because a host that changes its speed within a row can leave two
+// medians on different sides of that.
+struct comparison
 {
-  const char* separator = "";
+  std::size_t ours;
+  std::size_t earlier;
+  std::vector<double> ratios;
+
+  // By the sign test, at 99%. Among a thousand rows, noise alone would take some over the target.
+  [[nodiscard]] bool is_clearly_over_or_under() const
+  {
+    const auto count = static_cast<double>(ratios.size());
+    const auto over  = std::count_if(ratios.begin(), ratios.end(), [](double ratio) { return ratio > 1.02; });
+    return std::abs(2 * static_cast<double>(over) - count) > 2.58 * std::sqrt(count);
+  }
+};
+
+std::vector<comparison> comparisons_in(const std::vector<contender>& contenders,
+                                       const std::vector<std::vector<double>>& samples)
+{
+  std::vector<comparison> found;
   for (std::size_t ours = 0; ours < contenders.size(); ++ours)
   {
     for (std::size_t earlier = 0; earlier < contenders.size(); ++earlier)
@@ -32,11 +50,11 @@ void print_over_baseline(const std::vector<contender>& contenders, const std::ve
       {
         std::vector<double> ratios = samples[ours];
         std::transform(ratios.begin(), ratios.end(), samples[earlier].begin(), ratios.begin(), std::divides{});
-        std::cout << separator << '"' << contenders[ours].name << "\": " << median(ratios);
-        separator = ", ";
+        found.push_back({ours, earlier, std::move(ratios)});
       }
     }
   }
+  return found;
 }
 
 } // namespace
@@ -69,6 +87,19 @@ void measure(const row& subject, std::deque<lane>& lanes)
     }
   }
 
+  std::vector<comparison> comparisons = comparisons_in(subject.contenders, samples);
+  for (comparison& pair : comparisons)
+  {
+    const auto last = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+    while (!pair.is_clearly_over_or_under() && std::chrono::steady_clock::now() < last)
+    {
+      const bool is_ours_first = random() % 2 == 0;
+      const double first       = sample(subject.contenders[is_ours_first ? pair.ours : pair.earlier]);
+      const double second      = sample(subject.contenders[is_ours_first ? pair.earlier : pair.ours]);
+      pair.ratios.push_back(is_ours_first ? first / second : second / first);
+    }
+  }
+
   std::cout << R"({"loop": ")" << subject.loop_name << R"(", "call": ")" << subject.call_name << R"(", "size": )"
             << lanes.front().size << R"(, "rounds": )" << samples.front().size() << R"(, "driver_allocations": )"
             << read_our_state().driver_allocations - warm.driver_allocations << R"(, "microseconds": {)";
@@ -77,7 +108,11 @@ void measure(const row& subject, std::deque<lane>& lanes)
     std::cout << (index == 0 ? "\"" : ", \"") << subject.contenders[index].name << "\": " << median(samples[index]);
   }
   std::cout << R"(}, "over_baseline": {)";
-  print_over_baseline(subject.contenders, samples);
+  for (const comparison& pair : comparisons)
+  {
+    std::cout << (&pair == comparisons.data() ? "\"" : ", \"") << subject.contenders[pair.ours].name
+              << "\": " << median(pair.ratios);
+  }
   std::cout << "}}\n" << std::flush;
 }
 

@@ -50,7 +50,6 @@ struct workload
   }
 };
 
-// Those that an allocator is likeliest to hang on come last.
 inline std::vector<workload> workloads()
 {
   std::vector<workload> all;

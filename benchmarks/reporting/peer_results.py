@@ -30,15 +30,16 @@ class Run:
 
 
 def read(lines: list[dict[str, Any]]) -> list[Run]:
-    """Each run is a line that names it, and then its rows."""
-    runs: list[Run] = []
+    """A line that names a run comes before each group of its rows."""
+    runs: dict[tuple[str, str], Run] = {}
     for line in lines:
         if "allocator" in line:
-            runs.append(Run(line["allocator"], line["setting"], {}))
+            name = line["allocator"], line["setting"]
+            run = runs.setdefault(name, Run(*name, {}))
         elif "cold" in (figures := line.get("figures", {})):
             warm = sum(time for name, time in figures.items() if name != "cold")
-            runs[-1].rows[line["work"], line["sizes"], line["threads"]] = Timing(warm, figures["cold"])
-    return runs
+            run.rows[line["work"], line["sizes"], line["threads"]] = Timing(warm, figures["cold"])
+    return list(runs.values())
 
 
 def settings_of(runs: list[Run], allocator: str) -> list[Run]:
