@@ -29,7 +29,7 @@ struct comparison
   std::size_t earlier;
   std::vector<double> ratios;
 
-  // By the sign test, at 99%. Among a thousand rows, noise alone would take some over the target.
+  // By a sign test. Among a thousand rows, noise alone would take some over the target.
   [[nodiscard]] bool is_clearly_over_or_under() const
   {
     const auto count = static_cast<double>(ratios.size());

@@ -26,17 +26,22 @@ unsigned free_some(cudaStream_t stream, const device_array<block>& table, heap_r
   });
 }
 
+bool has_room_for(cudaStream_t stream, heap_ref ref, std::size_t bytes)
+{
+  const auto takes_it = [=] __device__(unsigned /*thread*/) {
+    void* const run = ref.try_allocate(bytes);
+    ref.deallocate(run, bytes);
+    return run != nullptr;
+  };
+  return count_threads(stream, 1, takes_it) == 1;
+}
+
 // Nothing is in use, and all the pages have joined up again.
 void expect_empty(cudaStream_t stream, const heap& memory)
 {
   const auto now = memory.statistics();
   EXPECT_EQ(now.live_blocks + now.live_bytes + now.held_bytes + now.bad_frees, 0U);
-  const auto takes_all = [ref = memory.ref()] __device__(unsigned /*thread*/) {
-    void* const whole = ref.try_allocate(ref.capacity());
-    ref.deallocate(whole, ref.capacity());
-    return whole != nullptr;
-  };
-  EXPECT_EQ(count_threads(stream, 1, takes_all), 1U);
+  EXPECT_TRUE(has_room_for(stream, memory.ref(), now.capacity));
 }
 
 TEST_F(Heap, DivergentLanesOfAHugeGridGetBlocksOfTheirOwnRoundAfterRound)
@@ -94,12 +99,7 @@ TEST_F(Heap, RunsAndSlabsOfOneLaunchLeaveTheRestInOnePiece)
     fill(stream, table, memory.ref(), {16});
     EXPECT_EQ(count_served(stream, table), threads);
     const std::size_t rest = memory.capacity() / 8 * 7 - memory.statistics().held_bytes / 2 * 3;
-    const auto takes_rest  = [rest, ref = memory.ref()] __device__(unsigned /*thread*/) {
-      void* const run = ref.try_allocate(rest);
-      ref.deallocate(run, rest);
-      return run != nullptr;
-    };
-    EXPECT_EQ(count_threads(stream, 1, takes_rest), 1U) << threads;
+    EXPECT_TRUE(has_room_for(stream, memory.ref(), rest)) << threads;
     EXPECT_EQ(free_some(stream, table, memory.ref()), 0U);
   }
   expect_empty(stream, memory);

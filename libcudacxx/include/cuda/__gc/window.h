@@ -29,7 +29,7 @@ struct alignas(16) sent_region
 };
 
 #ifdef __CUDACC__
-// Brings the next granules into L1 in one trip, which a prefetch does not.
+// Brings the next granules into L1 in one trip, which a prefetch does not. Some must be `left`.
 __device__ inline void warm_up(const heap_detail::four_words* next, unsigned left) noexcept
 {
   constexpr unsigned granules = 64;

@@ -28,22 +28,18 @@ public:
     return first < end_page() && try_ticket(first, pages_per_slab) ? first : claim(pages_per_slab, true);
   }
 
-  // In a heap that is nearly empty, the two cursors would race over the same pages. So where a warp wants several short
-  // runs, they go among the slabs there.
+  // In a heap that is nearly empty, the two cursors would race over the same pages. So where a warp's short runs add up
+  // to a slab or more, they go among the slabs there.
   [[nodiscard]] _CCCL_HOST_DEVICE unsigned claim_run(unsigned pages) const noexcept
   {
     const lane_group group{heap_.head};
-    const unsigned own = pages <= pages_per_word ? pages : 0;
-    const auto sum     = static_cast<unsigned>(group.running_sum(own));
-    const unsigned end = end_page() / crowd_share;
-    unsigned ticket    = none;
-    if (group.leads() && sum > own && atomically(heap_.head->slab_cursor.next).load(memory_order_relaxed) < end)
-    {
-      ticket = slab_ticket(static_cast<unsigned>(rounded_up(sum, pages_per_slab)));
-    }
-    ticket               = group.from_leader(ticket);
-    const unsigned first = ticket + sum - own;
-    return own != 0 && ticket < end && ticket + sum <= end && try_ticket(first, own) ? first : claim(pages, false);
+    const unsigned own    = pages <= pages_per_word ? pages : 0;
+    const auto sum        = static_cast<unsigned>(group.running_sum(own));
+    const unsigned end    = end_page() / crowd_share;
+    const bool asks       = group.leads() && sum > own && sum >= pages_per_slab;
+    const unsigned ticket = group.from_leader(asks ? slab_ticket_below(end, sum) : none);
+    const unsigned first  = ticket + sum - own;
+    return ticket != none && own != 0 && try_ticket(first, own) ? first : claim(pages, false);
   }
 
   // Whether a search for one has failed, and no page has come free since.
@@ -87,6 +83,23 @@ private:
       return none;
     }
     return first;
+  }
+
+  // `none` unless all the pages are below `end`. It leaves the cursor no further on than that.
+  [[nodiscard]] _CCCL_HOST_DEVICE unsigned slab_ticket_below(unsigned end, unsigned pages) const noexcept
+  {
+    const auto next = atomically(heap_.head->slab_cursor.next);
+    if (next.load(memory_order_relaxed) >= end)
+    {
+      return none;
+    }
+    const unsigned first = slab_ticket(static_cast<unsigned>(rounded_up(pages, pages_per_slab)));
+    if (first < end && pages <= end - first)
+    {
+      return first;
+    }
+    next.fetch_min(first, memory_order_relaxed);
+    return none;
   }
 
   // It looks first, since a claim that fails has held pages from others for a moment.

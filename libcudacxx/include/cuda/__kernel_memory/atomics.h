@@ -20,11 +20,6 @@
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
 
-using ::cuda::std::memory_order_acq_rel;
-using ::cuda::std::memory_order_acquire;
-using ::cuda::std::memory_order_relaxed;
-using ::cuda::std::memory_order_release;
-
 // The state is plain integers in global memory, so that the host can zero it and copy it.
 template <class Integer>
 [[nodiscard]] _CCCL_HOST_DEVICE global_atomic<Integer> atomically(Integer& value) noexcept

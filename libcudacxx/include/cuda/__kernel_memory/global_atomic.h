@@ -15,27 +15,30 @@
                : "l"(__cvta_generic_to_global(place_)), "l"(operand)                                                   \
                : "memory")
 
-// Returns from its function, if that is for 64 bits on the device.
-#define CCCL_ASYNC_DETAIL_RETURN_ATOM(operation)                                                                       \
-  if constexpr (sizeof(Integer) == 8)                                                                                  \
+// Defines a member in place of atomic_ref's, to which it leaves the host, other sizes and other orders.
+// clang-format off
+#define CCCL_ASYNC_DETAIL_GLOBAL_FETCH(name, operation)                                                                \
+  _CCCL_HOST_DEVICE Integer name(Integer operand, ::cuda::std::memory_order order) const noexcept                      \
   {                                                                                                                    \
-    NV_IF_TARGET(NV_IS_DEVICE, (Integer before{}; switch (order) {                                                     \
-                   case ::cuda::std::memory_order_relaxed:                                                             \
-                     CCCL_ASYNC_DETAIL_ATOM("relaxed", operation);                                                     \
-                     return before;                                                                                    \
-                   case ::cuda::std::memory_order_acquire:                                                             \
-                     CCCL_ASYNC_DETAIL_ATOM("acquire", operation);                                                     \
-                     return before;                                                                                    \
-                   case ::cuda::std::memory_order_release:                                                             \
-                     CCCL_ASYNC_DETAIL_ATOM("release", operation);                                                     \
-                     return before;                                                                                    \
-                   default:                                                                                            \
-                     break;                                                                                            \
-                 }))                                                                                                   \
+    if constexpr (sizeof(Integer) == 8)                                                                                \
+    {                                                                                                                  \
+      NV_IF_TARGET(NV_IS_DEVICE, (                                                                                     \
+        Integer before{};                                                                                              \
+        if (order == memory_order_relaxed) { CCCL_ASYNC_DETAIL_ATOM("relaxed", operation); return before; }            \
+        if (order == memory_order_acquire) { CCCL_ASYNC_DETAIL_ATOM("acquire", operation); return before; }            \
+        if (order == memory_order_release) { CCCL_ASYNC_DETAIL_ATOM("release", operation); return before; }))          \
+    }                                                                                                                  \
+    return generic::name(operand, order);                                                                              \
   }
+// clang-format on
 
 namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 {
+
+using ::cuda::std::memory_order_acq_rel;
+using ::cuda::std::memory_order_acquire;
+using ::cuda::std::memory_order_relaxed;
+using ::cuda::std::memory_order_release;
 
 // libcu++'s take generic addresses. ptxas gives each of those a loop in case it is to shared memory, and the thread
 // must wait for the memory's answer to learn that it was not, even if it has no use for the value.
@@ -50,27 +53,13 @@ public:
       , place_(&value)
   {}
 
-  _CCCL_HOST_DEVICE Integer fetch_add(Integer operand, ::cuda::std::memory_order order) const noexcept
-  {
-    CCCL_ASYNC_DETAIL_RETURN_ATOM("add.u64")
-    return generic::fetch_add(operand, order);
-  }
+  CCCL_ASYNC_DETAIL_GLOBAL_FETCH(fetch_add, "add.u64")
+  CCCL_ASYNC_DETAIL_GLOBAL_FETCH(fetch_and, "and.b64")
+  CCCL_ASYNC_DETAIL_GLOBAL_FETCH(fetch_or, "or.b64")
 
   _CCCL_HOST_DEVICE Integer fetch_sub(Integer operand, ::cuda::std::memory_order order) const noexcept
   {
     return fetch_add(Integer{0} - operand, order);
-  }
-
-  _CCCL_HOST_DEVICE Integer fetch_and(Integer operand, ::cuda::std::memory_order order) const noexcept
-  {
-    CCCL_ASYNC_DETAIL_RETURN_ATOM("and.b64")
-    return generic::fetch_and(operand, order);
-  }
-
-  _CCCL_HOST_DEVICE Integer fetch_or(Integer operand, ::cuda::std::memory_order order) const noexcept
-  {
-    CCCL_ASYNC_DETAIL_RETURN_ATOM("or.b64")
-    return generic::fetch_or(operand, order);
   }
 
 private:
@@ -88,5 +77,5 @@ private:
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI
 
-#undef CCCL_ASYNC_DETAIL_RETURN_ATOM
+#undef CCCL_ASYNC_DETAIL_GLOBAL_FETCH
 #undef CCCL_ASYNC_DETAIL_ATOM
