@@ -36,6 +36,19 @@ struct comparison
     const auto over  = std::count_if(ratios.begin(), ratios.end(), [](double ratio) { return ratio > 1.02; });
     return std::abs(2 * static_cast<double>(over) - count) > 2.58 * std::sqrt(count);
   }
+
+  template <class Sample>
+  void sample_until_clear(Sample sample, std::mt19937& random)
+  {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+    while (!is_clearly_over_or_under() && std::chrono::steady_clock::now() < deadline)
+    {
+      const bool is_ours_first = random() % 2 == 0;
+      const double first       = sample(is_ours_first ? ours : earlier);
+      const double second      = sample(is_ours_first ? earlier : ours);
+      ratios.push_back(is_ours_first ? first / second : second / first);
+    }
+  }
 };
 
 std::vector<comparison> comparisons_in(const std::vector<contender>& contenders,
@@ -90,14 +103,7 @@ void measure(const row& subject, std::deque<lane>& lanes)
   std::vector<comparison> comparisons = comparisons_in(subject.contenders, samples);
   for (comparison& pair : comparisons)
   {
-    const auto last = std::chrono::steady_clock::now() + std::chrono::seconds{2};
-    while (!pair.is_clearly_over_or_under() && std::chrono::steady_clock::now() < last)
-    {
-      const bool is_ours_first = random() % 2 == 0;
-      const double first       = sample(subject.contenders[is_ours_first ? pair.ours : pair.earlier]);
-      const double second      = sample(subject.contenders[is_ours_first ? pair.earlier : pair.ours]);
-      pair.ratios.push_back(is_ours_first ? first / second : second / first);
-    }
+    pair.sample_until_clear([&](std::size_t index) { return sample(subject.contenders[index]); }, random);
   }
 
   std::cout << R"({"loop": ")" << subject.loop_name << R"(", "call": ")" << subject.call_name << R"(", "size": )"

@@ -56,9 +56,9 @@ copy_granules(void* to, const void* from, unsigned first, unsigned bytes) noexce
 {
   using heap_detail::four_words;
   constexpr unsigned together = 8;
-  constexpr unsigned apart    = Step / sizeof(four_words);
-  auto* target                = static_cast<four_words*>(to) + first / sizeof(four_words);
-  const auto* source          = static_cast<const four_words*>(from) + first / sizeof(four_words);
+  constexpr std::size_t apart = Step / block_granule;
+  auto* target                = static_cast<four_words*>(to) + first / block_granule;
+  const auto* source          = static_cast<const four_words*>(from) + first / block_granule;
   unsigned left               = (bytes + Step - 1 - first) / Step;
   CCCL_ASYNC_DETAIL_ROLLED
   for (; left >= together; left -= together, target += together * apart, source += together * apart)
