@@ -1,4 +1,4 @@
-"""Prints the public names that the reference lacks, and the links that lead nowhere: check_docs.py SOURCE"""
+"""Prints the public names that the reference lacks, messages that no header has, and dead links: check_docs.py SOURCE"""
 
 import re
 import sys
@@ -21,6 +21,10 @@ for namespace, body in re.findall(r"^namespace (cuda(?:::\w+)?)\n\{$(.*?)^\} // 
 assert len(names) > 50
 reference = (source / "docs/reference.md").read_text(encoding="utf-8")
 faults = [name for name in sorted(names) if not re.search(re.escape(name) + "[`(]", reference)]
+
+joined = re.sub(r'"\s+"', "", code)
+for quoted in re.findall(r"^\| (`.*?) \|", (source / "docs/errors.md").read_text(encoding="utf-8"), re.M):
+    faults += [f"errors.md: {words}" for words in re.findall(r"`(.*?)`", quoted) if words not in joined]
 
 for page in [*source.glob("*.md"), *source.glob("docs/*.md")]:
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.S)
