@@ -47,7 +47,7 @@ else()
   set(policies ${backend}/execution_policy.h)
 endif()
 
-cccl_async_topic(traits)
+cccl_async_topic(fork_only)
 
 cccl_async_seam(tree_check NEEDED "a file that mixes two trees would compile")
 cccl_async_hook(cuda/std/detail/__config cuda/__cccl_async/tree_check.h)
@@ -61,15 +61,17 @@ if(HAS_THRUST_ALLOCATOR_TRAITS)
   cccl_async_insert(${file} IN "struct allocator_traits" ABOVE "using other" TEXT "CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")
 endif()
 
-cccl_async_topic(attached)
-
 cccl_async_seam(policy_abi_tag NEEDED "the linker could pair stock's free with our allocation")
 cccl_async_include(${policies} ${backend}/nosync_abi.h)
 cccl_async_insert(${policies} IN "struct execute_on_stream_nosync_base"
   BEFORE "execute_on_stream_nosync_base :" TEXT "CCCL_ASYNC_DETAIL_POLICY_TAG ")
 
+cccl_async_topic(attached)
+
 cccl_async_seam(attachments NEEDED "what is attached to a policy would not be used in stream order")
 cccl_async_hook(${policies} ${backend}/attachments.h)
+
+cccl_async_topic(null_buffer)
 
 set(temporary_allocator thrust/detail/allocator/temporary_allocator.inl)
 cccl_async_code(code ${temporary_allocator} IN allocate)
@@ -87,11 +89,10 @@ cccl_async_topic(pool)
 cccl_async_seam(pool NEEDED "par_nosync would not use the pool")
 cccl_async_replacement(${backend}/temporary_buffer.h)
 
-cccl_async_topic(results)
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/results.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_faults.cmake")
 
 cccl_async_topic(fork_only)
-include("${CMAKE_CURRENT_LIST_DIR}/manifest/base_faults.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/scope.cmake") # Before the next, whose shields must land above its lines.
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/captures.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/manifest/device_vector.cmake")

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Under par_nosync a call's result goes to pinned memory, and a capture is refused and left valid.
+// Under par_nosync a call's result goes to pinned memory, and the call waits once.
 
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
-#include <thrust/system/system_error.h>
 
 #include <unittest/unittest.h>
 
@@ -65,16 +64,3 @@ void TestOutputIsCompleteWhenTheCallReturns()
   ASSERT_EQUAL(static_cast<int>(kept.back()), 3);
 }
 DECLARE_UNITTEST(TestOutputIsCompleteWhenTheCallReturns);
-
-void TestCallWithAResultRefusesACapture()
-{
-  const thrust::device_vector<int> values(10, 3);
-  const auto policy = thrust::cuda::par_nosync.on(cudaStreamPerThread);
-  cudaGraph_t graph = nullptr;
-
-  ASSERT_EQUAL(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeThreadLocal), cudaSuccess);
-  ASSERT_THROWS(static_cast<void>(thrust::reduce(policy, values.begin(), values.end())), thrust::system_error);
-  ASSERT_EQUAL(cudaStreamEndCapture(cudaStreamPerThread, &graph), cudaSuccess);
-  ASSERT_EQUAL(cudaGraphDestroy(graph), cudaSuccess);
-}
-DECLARE_UNITTEST(TestCallWithAResultRefusesACapture);

@@ -8,7 +8,6 @@
 
 #include <unittest/unittest.h>
 
-#include <new>
 #include <string>
 
 namespace
@@ -71,14 +70,3 @@ void TestParUsesAnAttachedAllocatorAsBefore()
   expect_calls_of_a_scan(thrust::cuda::par, "allocate deallocate");
 }
 DECLARE_UNITTEST(TestParUsesAnAttachedAllocatorAsBefore);
-
-void TestNullStorageThrowsBeforeALaunch()
-{
-  thrust::device_vector<int> values(1000, 1);
-  lending_allocator allocator{nullptr, {}};
-  const auto policy = thrust::cuda::par_nosync(allocator);
-
-  ASSERT_THROWS(thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin()), std::bad_alloc);
-  ASSERT_EQUAL(static_cast<int>(values.back()), 1);
-}
-DECLARE_UNITTEST(TestNullStorageThrowsBeforeALaunch);

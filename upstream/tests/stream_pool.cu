@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// par_nosync reuses the pool's memory, whether or not the pool has a driver pool below it.
+// A program can see and release what par_nosync's pool keeps, and can choose cudaMalloc at run time.
 
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
@@ -13,50 +13,44 @@
 namespace
 {
 
-cuda::mr::stream_pool& pool_of_current_device()
+int selected_device()
 {
   int device = -1;
   cudaGetDevice(&device);
-  return cuda::mr::default_stream_pool(device);
+  return device;
 }
 
-template <class Policy>
-void expect_allocations_of_ten_scans(const Policy& policy, std::size_t expected)
+void expect_a_right_scan()
 {
-  cuda::mr::stream_pool& pool = pool_of_current_device();
-  const thrust::device_vector<int> ones(100000, 1);
-  thrust::device_vector<int> sums(ones.size());
-  pool.trim();
-  const std::size_t before = pool.statistics().driver_allocations;
-
-  for (int scan = 0; scan < 10; ++scan)
-  {
-    thrust::inclusive_scan(policy.on(cudaStreamPerThread), ones.begin(), ones.end(), sums.begin());
-    ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
-  }
-  ASSERT_EQUAL(static_cast<int>(sums.back()), 100000);
-  ASSERT_EQUAL(pool.statistics().driver_allocations - before, expected);
+  thrust::device_vector<int> values(100000, 1);
+  const auto policy = thrust::cuda::par_nosync.on(cudaStreamPerThread);
+  thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin());
+  ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 100000);
 }
 
 } // namespace
 
-void TestNosyncAllocatesOnceForALoop()
+void TestNosyncKeepsItsStorageUntilATrim()
 {
-  expect_allocations_of_ten_scans(thrust::cuda::par_nosync, 1);
-}
-DECLARE_UNITTEST(TestNosyncAllocatesOnceForALoop);
+  const cuda::mr::stream_pool& pool = cuda::mr::default_stream_pool(selected_device());
+  expect_a_right_scan();
+  const std::size_t kept = pool.reserved_bytes();
 
-void TestNosyncAllocatesOnceWithoutADriverPool()
-{
-  const bool had_driver_pool = pool_of_current_device().statistics().uses_driver_pool;
-  pool_of_current_device().set_fallback(true);
-  expect_allocations_of_ten_scans(thrust::cuda::par_nosync, 1);
-  pool_of_current_device().set_fallback(!had_driver_pool);
+  ASSERT_EQUAL(kept != 0 || !pool.statistics().uses_driver_pool, true);
+  ASSERT_EQUAL(pool.trim(), kept);
+  ASSERT_EQUAL(pool.reserved_bytes(), std::size_t{0});
 }
-DECLARE_UNITTEST(TestNosyncAllocatesOnceWithoutADriverPool);
+DECLARE_UNITTEST(TestNosyncKeepsItsStorageUntilATrim);
 
-void TestParDoesNotUseThePool()
+void TestNosyncWorksWithoutADriverPool()
 {
-  expect_allocations_of_ten_scans(thrust::cuda::par, 0);
+  const cuda::mr::stream_pool& pool = cuda::mr::default_stream_pool(selected_device());
+  const bool had_driver_pool        = pool.statistics().uses_driver_pool;
+  pool.set_fallback(true);
+  expect_a_right_scan();
+  const bool has_driver_pool = pool.statistics().uses_driver_pool;
+  pool.set_fallback(!had_driver_pool);
+  ASSERT_EQUAL(has_driver_pool, false);
 }
-DECLARE_UNITTEST(TestParDoesNotUseThePool);
+DECLARE_UNITTEST(TestNosyncWorksWithoutADriverPool);

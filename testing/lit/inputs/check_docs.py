@@ -1,4 +1,4 @@
-"""Prints the public names that the reference lacks, messages that no header has, and dead links: check_docs.py SOURCE"""
+"""Prints public names that the reference lacks, messages that no header has, and dead links: check_docs.py SOURCE"""
 
 import re
 import sys

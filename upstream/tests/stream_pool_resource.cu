@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// A stream pool is a memory resource, which hands a block out again only where that is safe.
+
+#include <cuda/stream_pool>
+
+#include <unittest/unittest.h>
+
+#include <new>
+
+void TestPoolReusesABlockOnlyOnItsOwnStream()
+{
+  const cuda::mr::stream_pool pool{0};
+  const cuda::stream_ref own{cudaStreamPerThread};
+  const cuda::stream_ref other{cudaStreamLegacy};
+
+  void* const first = pool.allocate(own, 1000);
+  pool.deallocate(own, first, 1000);
+  void* const elsewhere = pool.allocate(other, 1000);
+  void* const again     = pool.allocate(own, 1000);
+  pool.deallocate(other, elsewhere, 1000);
+  pool.deallocate(own, again, 1000);
+
+  ASSERT_EQUAL(again == first && elsewhere != first, true);
+  ASSERT_EQUAL(pool.statistics().hits, std::size_t{1});
+  ASSERT_EQUAL(pool.statistics().in_use_bytes, std::size_t{0});
+}
+DECLARE_UNITTEST(TestPoolReusesABlockOnlyOnItsOwnStream);
+
+void TestPoolRefusesWhatItCannotServe()
+{
+  const cuda::mr::stream_pool pool{0};
+  ASSERT_THROWS(static_cast<void>(pool.allocate_sync(std::size_t{1} << 50U)), std::bad_alloc);
+  ASSERT_THROWS(static_cast<void>(pool.allocate_sync(1000, 3)), std::bad_alloc);
+  ASSERT_EQUAL(cudaGetLastError(), cudaSuccess);
+}
+DECLARE_UNITTEST(TestPoolRefusesWhatItCannotServe);

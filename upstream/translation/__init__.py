@@ -1,0 +1,1 @@
+"""Rewrites our headers as CCCL's own. docs/upstream.md describes the stages."""

@@ -1,0 +1,124 @@
+"""Joins the stages: from an assembled tree to the headers and tests of one commit."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .adaptation import edited, edits_in, put_stand_ins, with_conditions_settled, with_macro_expanded
+from .conventions import Conventions, in_checkout
+from .declarations import INCLUDE, Declaration, Header, read_header
+from .insertions import inserted_lines, tidied
+from .layout import Writer
+from .library import Library, Place, Space
+from .spelling import Speller
+from .tokens import tokenize
+
+HERE = Path(__file__).resolve().parent.parent
+ROOT = HERE.parent
+TESTS = "thrust/testing/cuda"
+FEATURES = "cuda/__cccl_async/base_features.h"
+
+
+def settings(name: str) -> dict[str, Any]:
+    return tomllib.loads((HERE / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the series holds after some of its commits."""
+
+    commits: list[dict[str, Any]]
+    seams: dict[str, str]  # The base's files that they change, as they are assembled.
+
+    def all(self, key: str) -> list[str]:
+        return [item for commit in self.commits for item in commit.get(key, [])]
+
+    def has(self, name: str | None) -> bool:
+        return any(commit["name"] == name for commit in self.commits)
+
+
+class Translator:
+    def __init__(self, conventions: Conventions, tree: Path) -> None:
+        self.conventions = conventions
+        self.adaptation = settings("adaptation")
+        self.rules = settings("spelling")
+        features = re.findall(r"#define (\w+) (\d)", (tree / FEATURES).read_text(encoding="utf-8"))
+        known = {name: value == "1" for name, value in features}
+        known["CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES"] = not known["CCCL_ASYNC_DETAIL_HAS_EXPERIMENTAL_RESOURCES"]
+        known["CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS"] = known["CCCL_ASYNC_DETAIL_HAS_RESOURCE_QUERY"]
+        self.known: dict[str, bool] = known | self.adaptation["conditions"]
+
+    def library(self, stage: Stage) -> Library:
+        texts = {
+            path: with_conditions_settled((ROOT / in_checkout(path)).read_text(encoding="utf-8"), self.known)
+            for directory, names in self.adaptation["headers"].items()
+            for path in (f"{directory}/{name}" for name in names)
+        }
+        texts = with_macro_expanded(texts, self.adaptation["expanded_macro"])
+        texts = edited(texts, [edit for edit in edits_in(self.adaptation["edits"]) if not stage.has(edit.until)])
+        headers = {path: read_header(path, text) for path, text in texts.items()}
+        for header in headers.values():
+            header.includes = [
+                path
+                for path in header.includes
+                if path in headers or "/" not in path or self.conventions.has(path) or path.startswith("nv/")
+            ]
+        if not stage.has(self.adaptation["stand_ins"]["until"]):
+            put_stand_ins(headers, HERE / self.adaptation["stand_ins"]["file"])
+        return Library(headers)
+
+    def needed(self, library: Library, stage: Stage, ahead: set[tuple[str, str]]) -> set[Declaration]:
+        """`ahead` has the headers and names of declarations that only a later commit uses."""
+        roots = [each for each, place in library.places.items() if (place.header.path, each.name) in ahead]
+        reached: set[Header] = set()
+        for path, text in (self.tests(stage) | self.insertions(stage)).items():
+            user = user_of(path, text)
+            roots += library.mentions(tokenize(text), Place(user, Space.THRUST))
+            reached |= library.reached_from(user)
+        offered = set(stage.all("offers"))
+        roots += [each for each, at in library.places.items() if at.header in reached and offered & set(each.names)]
+        return library.needed_by(roots, set(self.rules["implicit_members"]))
+
+    def tests(self, stage: Stage) -> dict[str, str]:
+        return {f"{TESTS}/{name}": (HERE / "tests" / name).read_text(encoding="utf-8") for name in stage.all("tests")}
+
+    def insertions(self, stage: Stage) -> dict[str, str]:
+        """The lines that are not the base's own. A replaced file stands for its include."""
+        inserted = {}
+        for path, text in stage.seams.items():
+            lines = [f"#include <{path}>"] if is_ours(path) else inserted_lines(self.conventions.text_of(path), text)
+            inserted[path] = "\n".join(lines) + "\n"
+        return inserted
+
+    def files(self, stage: Stage, whole: Stage) -> dict[str, str]:
+        """All that the stage adds or changes, by its path in the checkout."""
+        last = self.library(whole)
+        ahead = {(last.places[each].header.path, each.name) for each in self.needed(last, whole, set())}
+        library = self.library(stage)
+        needed = self.needed(library, stage, {pair for pair in ahead if pair[0] in stage.all("ahead")})
+        writer = Writer(Speller(library, self.conventions, self.rules), needed)
+
+        tests = self.tests(stage)
+        public = [path for text in tests.values() for path in INCLUDE.findall(text) if path in library.headers]
+        headers = writer.headers | {library.headers[path] for path in public}
+        seams = {
+            path: tidied(self.conventions.text_of(path), text)
+            for path, text in stage.seams.items()
+            if not is_ours(path)
+        }
+        seams = edited(seams, edits_in(self.adaptation["seam_edits"]), must_apply=False)
+        return (
+            {in_checkout(writer.path_of(header.path)): writer.header(header) for header in headers}
+            | {in_checkout(path): writer.includes_respelled(text) for path, text in seams.items()}
+            | {path: writer.user(user_of(path, text), text) for path, text in tests.items()}
+        )
+
+
+def is_ours(path: str) -> bool:
+    return (ROOT / in_checkout(path)).exists()
+
+
+def user_of(path: str, text: str) -> Header:
+    return Header(f"user of {path}", "", INCLUDE.findall(text), [])
