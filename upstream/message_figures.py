@@ -23,5 +23,5 @@ def figure(page: str, query: str) -> str:
 
 def with_figures(message: str) -> str:
     page = RESULTS.read_text(encoding="utf-8")
-    machine = page.split("\n\n")[1].partition(". Written")[0]
+    machine = page.split("\n\n")[1].partition(". Written")[0] + ", before this code was ported"
     return re.sub(r"\{(.*?)\}", lambda match: machine if match[1] == "machine" else figure(page, match[1]), message)

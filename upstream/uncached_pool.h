@@ -12,27 +12,16 @@ class pool
 {
 public:
   // Null on failure, with the reason in `status`.
-  [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH static pool* create(int device, cudaError_t& status) noexcept
+  [[nodiscard]] static pool* create(int device, cudaError_t& status) noexcept
   {
     const relaxed_capture_scope relaxed;
-    int supported           = 0;
-    std::size_t total_bytes = 0;
-    cudaMemPool_t handle    = nullptr;
-    status                  = runtime::supports_pools(device, supported);
-    status                  = status == cudaSuccess ? runtime::total_memory(device, total_bytes) : status;
-    if (status == cudaSuccess && supported != 0)
+    auto* const created = new (std::nothrow) pool(device);
+    status              = created != nullptr ? created->open_driver_pool() : cudaErrorMemoryAllocation;
+    if (status != cudaSuccess)
     {
-      status = runtime::create_pool(device, handle);
-      handle = status == cudaSuccess ? handle : nullptr;
-      status = status == cudaSuccess ? runtime::set_release_threshold(handle, total_bytes / 32) : status;
-      status = is_unavailable(status) ? cudaSuccess : status;
+      delete created;
+      return nullptr;
     }
-    auto* const created = status == cudaSuccess ? new (std::nothrow) pool(device, handle) : nullptr;
-    if (created == nullptr && handle != nullptr)
-    {
-      runtime::destroy_pool(handle);
-    }
-    status = created == nullptr && status == cudaSuccess ? cudaErrorMemoryAllocation : status;
     return created;
   }
 
@@ -67,10 +56,36 @@ public:
 private:
   friend class pool_control;
 
-  pool(int device, cudaMemPool_t handle) noexcept
+  explicit pool(int device) noexcept
       : device_(device)
-      , handle_(handle)
   {}
+
+  // Succeeds without one if the device cannot have one.
+  [[nodiscard]] cudaError_t open_driver_pool() noexcept
+  {
+    int supported = 0;
+    if (const cudaError_t status = runtime::supports_pools(device_, supported); status != cudaSuccess || supported == 0)
+    {
+      return status;
+    }
+    std::size_t total_bytes = 0;
+    if (const cudaError_t status = runtime::total_memory(device_, total_bytes); status != cudaSuccess)
+    {
+      return status;
+    }
+    cudaMemPool_t opened = nullptr;
+    if (const cudaError_t status = runtime::create_pool(device_, opened); status != cudaSuccess)
+    {
+      return is_unavailable(status) ? cudaSuccess : status;
+    }
+    if (const cudaError_t status = runtime::set_release_threshold(opened, total_bytes / 32); status != cudaSuccess)
+    {
+      runtime::destroy_pool(opened);
+      return status;
+    }
+    handle_ = opened;
+    return cudaSuccess;
+  }
 
   // A driver pool can fail where cudaMalloc works, since it reserves much address space and grows in coarse steps.
   [[nodiscard]] static bool is_unavailable(cudaError_t status) noexcept
@@ -84,7 +99,7 @@ private:
   }
 
   int device_;
-  cudaMemPool_t handle_; // Null if the device cannot have a pool.
+  cudaMemPool_t handle_ = nullptr; // Null if the device cannot have a pool.
   std::atomic<bool> fallback_{false}; // Relaxed: it publishes nothing.
 };
 
@@ -98,9 +113,18 @@ private:
 
 inline void deallocate_by_default(const stream_state& stream, void* address) noexcept
 {
-  if (address != nullptr)
+  if (address == nullptr)
   {
-    free_foreign(address, stream);
+    return;
+  }
+  // Memory is freed the way it was allocated, which only the driver remembers.
+  const relaxed_capture_scope relaxed;
+  runtime::context context  = nullptr;
+  const bool is_from_malloc = stream.eager() && runtime::stream_context(stream.handle, context) == cudaSuccess
+                              && runtime::whole_allocation_at(address, context) != 0;
+  if (is_from_malloc || (runtime::free_async(address, stream.handle) != cudaSuccess && !stream.capturing))
+  {
+    runtime::free_sync(address);
   }
 }
 
@@ -129,6 +153,7 @@ public:
   [[nodiscard]] std::size_t reserved_bytes() const noexcept
   {
     const relaxed_capture_scope relaxed;
+    const context_scope scope{running_context()};
     std::uint64_t bytes = 0;
     return pool_->handle_ != nullptr && runtime::reserved_memory(pool_->handle_, bytes) == cudaSuccess ? bytes : 0;
   }
@@ -137,6 +162,7 @@ public:
   std::size_t trim() const noexcept
   {
     const relaxed_capture_scope relaxed;
+    const context_scope scope{running_context()};
     const std::size_t before = reserved_bytes();
     if (before != 0)
     {
@@ -171,6 +197,14 @@ protected:
   {}
 
   pool* pool_;
+
+private:
+  // Without it, a thread that has no context would have the runtime start one on device 0.
+  [[nodiscard]] runtime::context running_context() const noexcept
+  {
+    runtime::context primary = nullptr;
+    return runtime::primary_context(device(), primary) == cudaSuccess ? primary : nullptr;
+  }
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

@@ -20,6 +20,8 @@ void TestNosyncLeavesTheDevicesDefaultPoolAlone()
   thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin());
   ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
   ASSERT_EQUAL(static_cast<int>(values.back()), 100000);
+  thrust::exclusive_scan(thrust::cuda::par_nosync, values.begin(), values.begin() + 100, values.begin());
+  ASSERT_EQUAL(static_cast<int>(values[99]), 99 * 100 / 2);
 
   int device    = -1;
   int has_pools = 0;

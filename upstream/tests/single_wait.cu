@@ -56,11 +56,17 @@ void TestOutputIsCompleteWhenTheCallReturns()
 {
   const thrust::device_vector<int> values(1 << 20, 3);
   thrust::device_vector<int> kept(values.size());
-  const auto policy = thrust::cuda::par_nosync.on(cudaStreamPerThread);
+  const auto policy      = thrust::cuda::par_nosync.on(cudaStreamPerThread);
+  cudaStream_t unordered = nullptr;
+  ASSERT_EQUAL(cudaStreamCreateWithFlags(&unordered, cudaStreamNonBlocking), cudaSuccess);
 
   const auto end = thrust::copy_if(policy, values.begin(), values.end(), kept.begin(), is_positive{});
-  ASSERT_EQUAL(cudaStreamQuery(cudaStreamPerThread), cudaSuccess);
-  ASSERT_EQUAL(end == kept.end(), true);
-  ASSERT_EQUAL(static_cast<int>(kept.back()), 3);
+  int last       = 0;
+  ASSERT_EQUAL(
+    cudaMemcpyAsync(&last, thrust::raw_pointer_cast(&kept.back()), sizeof(last), cudaMemcpyDefault, unordered),
+    cudaSuccess);
+  ASSERT_EQUAL(cudaStreamSynchronize(unordered), cudaSuccess);
+  ASSERT_EQUAL(cudaStreamDestroy(unordered), cudaSuccess);
+  ASSERT_EQUAL(end == kept.end() && last == 3, true);
 }
 DECLARE_UNITTEST(TestOutputIsCompleteWhenTheCallReturns);

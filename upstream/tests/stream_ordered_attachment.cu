@@ -44,6 +44,22 @@ struct lending_allocator
   std::string calls;
 };
 
+// The same as a memory resource.
+struct lending_resource
+{
+  void* allocate(cudaStream_t stream, std::size_t bytes, std::size_t /*alignment*/)
+  {
+    return inner.allocate_async(bytes, stream);
+  }
+
+  void deallocate(cudaStream_t stream, void* address, std::size_t bytes, std::size_t /*alignment*/)
+  {
+    inner.deallocate_async(static_cast<char*>(address), bytes, stream);
+  }
+
+  lending_allocator inner;
+};
+
 template <class Policy>
 void expect_calls_of_a_scan(const Policy& policy, const std::string& expected)
 {
@@ -70,3 +86,17 @@ void TestParUsesAnAttachedAllocatorAsBefore()
   expect_calls_of_a_scan(thrust::cuda::par, "allocate deallocate");
 }
 DECLARE_UNITTEST(TestParUsesAnAttachedAllocatorAsBefore);
+
+void TestNosyncTakesAPointerToAResource()
+{
+  thrust::device_vector<char> storage(1 << 20);
+  thrust::device_vector<int> values(1000, 1);
+  lending_resource resource{{thrust::raw_pointer_cast(storage.data()), {}}};
+
+  const auto policy = thrust::cuda::par_nosync(&resource).on(cudaStreamPerThread);
+  thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin());
+  ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 1000);
+  ASSERT_EQUAL(resource.inner.calls, std::string{"allocate_async deallocate_async"});
+}
+DECLARE_UNITTEST(TestNosyncTakesAPointerToAResource);

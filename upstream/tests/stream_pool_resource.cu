@@ -10,7 +10,9 @@
 
 void TestPoolReusesABlockOnlyOnItsOwnStream()
 {
-  const cuda::mr::stream_pool pool{0};
+  int device = -1;
+  ASSERT_EQUAL(cudaGetDevice(&device), cudaSuccess);
+  const cuda::mr::stream_pool pool{device};
   const cuda::stream_ref own{cudaStreamPerThread};
   const cuda::stream_ref other{cudaStreamLegacy};
 
@@ -29,7 +31,9 @@ DECLARE_UNITTEST(TestPoolReusesABlockOnlyOnItsOwnStream);
 
 void TestPoolRefusesWhatItCannotServe()
 {
-  const cuda::mr::stream_pool pool{0};
+  int device = -1;
+  ASSERT_EQUAL(cudaGetDevice(&device), cudaSuccess);
+  const cuda::mr::stream_pool pool{device};
   ASSERT_THROWS(static_cast<void>(pool.allocate_sync(std::size_t{1} << 50U)), std::bad_alloc);
   ASSERT_THROWS(static_cast<void>(pool.allocate_sync(1000, 3)), std::bad_alloc);
   ASSERT_EQUAL(cudaGetLastError(), cudaSuccess);

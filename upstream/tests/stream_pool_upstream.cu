@@ -11,7 +11,9 @@ void TestPoolBorrowsOnceFromItsUpstream()
   int loans      = 0;
   int repayments = 0;
   const cuda::stream_ref stream{cudaStreamPerThread};
-  const cuda::mr::stream_pool pool{0};
+  int device = -1;
+  ASSERT_EQUAL(cudaGetDevice(&device), cudaSuccess);
+  const cuda::mr::stream_pool pool{device};
   pool.set_upstream(
     [&loans](std::size_t bytes, cudaStream_t /*stream*/) {
       void* address = nullptr;

@@ -11,7 +11,7 @@ from .declarations import Declaration, Header, read_header
 
 @dataclass(frozen=True)
 class Edit:
-    files: str  # A glob.
+    files: str  # Globs, separated by spaces.
     old: str
     new: str
     until: str | None  # The first commit that goes without it.
@@ -21,6 +21,9 @@ class Edit:
         """Any spacing matches, as does a line break in a comment. An ellipsis stands for as little as it can."""
         parts = [r"(?:\s*(?:\n\s*//\s)?)".join(map(re.escape, part.split())) for part in self.old.split("…")]
         return re.compile((r"\b" if self.old[0].isalpha() else "") + "(.*?)".join(parts), re.DOTALL)
+
+    def applies_to(self, path: str, text: str) -> bool:
+        return any(fnmatch(path, glob) for glob in self.files.split()) and self.pattern.search(text) is not None
 
     def applied_to(self, text: str) -> str:
         """The space or the line that a cut leaves empty goes too."""
@@ -40,7 +43,7 @@ def edits_in(tables: list[dict[str, Any]]) -> list[Edit]:
 def edited(texts: dict[str, str], edits: list[Edit], *, must_apply: bool = True) -> dict[str, str]:
     texts = dict(texts)
     for edit in edits:
-        paths = [path for path in texts if fnmatch(path, edit.files) and edit.pattern.search(texts[path])]
+        paths = [path for path, text in texts.items() if edit.applies_to(path, text)]
         if must_apply and not paths:
             raise ValueError(f"upstream/adaptation.toml is out of date: {edit.files} does not hold `{edit.old}`.")
         texts |= {path: edit.applied_to(texts[path]) for path in paths}

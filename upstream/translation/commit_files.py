@@ -9,7 +9,7 @@ from typing import Any
 from .adaptation import edited, edits_in, put_stand_ins, with_conditions_settled, with_macro_expanded
 from .conventions import Conventions, in_checkout
 from .declarations import INCLUDE, Declaration, Header, read_header
-from .insertions import inserted_lines, tidied
+from .insertions import new_lines, tidied
 from .layout import Writer
 from .library import Library, Place, Space
 from .spelling import Speller
@@ -61,9 +61,7 @@ class Translator:
         headers = {path: read_header(path, text) for path, text in texts.items()}
         for header in headers.values():
             header.includes = [
-                path
-                for path in header.includes
-                if path in headers or "/" not in path or self.conventions.has(path) or path.startswith("nv/")
+                path for path in header.includes if path in headers or "/" not in path or self.conventions.has(path)
             ]
         if not stage.has(self.adaptation["stand_ins"]["until"]):
             put_stand_ins(headers, HERE / self.adaptation["stand_ins"]["file"])
@@ -88,7 +86,7 @@ class Translator:
         """The lines that are not the base's own. A replaced file stands for its include."""
         inserted = {}
         for path, text in stage.seams.items():
-            lines = [f"#include <{path}>"] if is_ours(path) else inserted_lines(self.conventions.text_of(path), text)
+            lines = [f"#include <{path}>"] if is_ours(path) else new_lines(self.conventions.text_of(path), text)
             inserted[path] = "\n".join(lines) + "\n"
         return inserted
 

@@ -59,7 +59,7 @@ def read_header(path: str, text: str) -> Header:
     opening = OPENING.match(text)
     if opening is None:
         raise ValueError(f"{path} does not open with its licence, a summary and #pragma once.")
-    body = text[opening.end() :]
+    body = re.sub(r"// namespace .*", "", text[opening.end() :])
     declarations, _ = read_scope(tokenize(INCLUDE.sub("", body)), 0, ())
     return Header(path, opening["summary"], INCLUDE.findall(body), declarations)
 

@@ -82,7 +82,7 @@ class Writer:
     def includes(self, header: Header, body: str) -> set[str]:
         ours = self.library.headers
         inherited = [p for p in header.includes if "/" in p and (p not in ours or not ours[p].declarations or not body)]
-        found = {each for path in inherited for each in self.standing_for(path)}
+        found = {each for path in inherited for each in self.standing_for(path)} - self.rules["included_for"].keys()
         for declaration in (each for top in header.declarations for each in top.with_members() if each in self.needed):
             for used in self.library.mentions(declaration.tokens, self.library.places[declaration]):
                 place = self.library.places[used]
@@ -91,8 +91,9 @@ class Writer:
                     found.add(self.path_of(place.header.path))
         found.update(self.standard_header(*match) for match in re.findall(r"(::cuda)?::std::(\w+)", body))
         found.update(self.conventions.macros[macro] for macro in re.findall(r"_CCCL_(?:THROW|TRY)\b", body))
-        found.update(header for macro, header in self.rules["macro_headers"].items() if macro in body)
-        found.update([TOOLKIT] if re.search(r"::cuda[A-Z]", body) else [])
+        for path, pattern in self.rules["included_for"].items():
+            if re.search(pattern, body) and ("/" not in path or self.conventions.has(path)):
+                found.add(path)
         return found - {"", *CONFIGURATIONS.values()}
 
     def standard_header(self, of_libcudacxx: str, name: str) -> str:

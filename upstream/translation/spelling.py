@@ -37,11 +37,12 @@ class Speller:
 
     def declaration(self, declaration: Declaration) -> str:
         """A class comes without its members."""
-        tokens = self.tokens(declaration.tokens, self.library.places[declaration], declaration.name_at)
+        place = self.library.places[declaration]
+        tokens = self.tokens(declaration.tokens, place, declaration.name_at)
         is_implicit = text_at(tokens, len(tokens) - 2) in ("default", "delete")
         if declaration.kind is Kind.FUNCTION and not is_implicit and not is_friendship(declaration):
             tokens = self.with_execution_space(tokens)
-        if declaration.kind in (Kind.CLASS, Kind.ENUM, Kind.FUNCTION):
+        if declaration.kind in (Kind.CLASS, Kind.FUNCTION) or not place.classes:
             tokens[0] = Token(as_doxygen(tokens[0].gap), tokens[0].text)
         return text_of(tokens)
 
@@ -49,12 +50,11 @@ class Speller:
         spelled: list[Token] = []
         for index, token in enumerate(tokens):
             text = self.name(tokens, index, place, index == declared) if token.is_name else token.text
+            spelled.append(Token(self.comments(token.gap, place), text))
             if text.startswith("::") and token.is_name:
                 first = index - 2 * len(qualifiers_at(tokens, index))
                 first -= text_at(tokens, first - 1) == "::"
-                token = spelled[first] if first < index else token
-                spelled[first:] = [Token("", "")] * (index - first)
-            spelled.append(Token(self.comments(token.gap, place), text))
+                spelled[first:] = [Token(spelled[first].gap, text), *[Token("", "")] * (index - first)]
         return spelled
 
     def name(self, tokens: list[Token], index: int, place: Place, is_declared: bool) -> str:

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-model = (Path(__file__).parents[2] / "host/fake/fake_runtime.h").read_text(encoding="utf-8")
+model = (Path(__file__).resolve().parents[2] / "host/fake/fake_runtime.h").read_text(encoding="utf-8")
 calls = sorted(set(re.findall(r"^\w.* (\w+)\(", model, re.MULTILINE)))
 headers = {
     "cuda/__cccl_async/config.h": ["#define CCCL_ASYNC_DETAIL_ABI model"],

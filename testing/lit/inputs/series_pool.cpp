@@ -63,7 +63,8 @@ void report_on_device(bool has_pools)
   std::printf(" fallback %s,", try_storage(stream, 1000));
   gpu.finish(stream);
   pool.trim();
-  std::printf(" %zu bytes left, %zu faults\n", device.used_bytes + pool.reserved_bytes(), gpu.take_faults().size());
+  const std::size_t left = device.used_bytes - device.graph_bytes + pool.reserved_bytes(); // Graphs' is the driver's.
+  std::printf(" %zu bytes left, %zu faults\n", left, gpu.take_faults().size());
 }
 
 } // namespace
