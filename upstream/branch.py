@@ -8,12 +8,13 @@ import shutil
 import sys
 import tempfile
 import textwrap
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "ci"))
 
-from install import installed, unpack_wheels
+from install import TOOLS, installed, pip_install, requirements, unpack_wheels
 from message_figures import with_figures
 from project import ROOT, assemble, exit_on_failure, output_of
 from translation.commit_files import HERE, Stage, Translator, settings
@@ -47,12 +48,14 @@ class Checkout:
         rows = self.git("diff", "--numstat", "--no-renames", f"{commit}^", commit).splitlines()
         return sum(int(count) for row in rows for count in row.split()[:2])
 
-    def formatter(self) -> str | Path:
-        """The release of clang-format that the checkout's hooks name, since releases format differently."""
+    @cached_property
+    def formatter(self) -> Path:
+        """The release of clang-format that the checkout's hooks name, or else ours. Releases format differently."""
         hooks = self.path / ".pre-commit-config.yaml"
         pin = re.search(r"clang-format\s+rev: v(\S+)", hooks.read_text(encoding="utf-8") if hooks.exists() else "")
         if pin is None:
-            return "clang-format"
+            pip_install(*(each for each in requirements("test") if each.startswith("clang-format")))
+            return TOOLS / "python/bin/clang-format"
         wheel = installed(f"clang-format-{pin[1]}", [f"clang-format=={pin[1]}"], unpack_wheels)
         return wheel / "clang_format/data/bin/clang-format"
 
@@ -66,7 +69,7 @@ class Checkout:
         code = [n for n in texts if not n.startswith("docs/") and (style.exists() or not (self.path / n).exists())]
         shutil.copy(style if style.exists() else ROOT / style.name, directory)
         for _ in range(2):  # Braces that the first pass inserts can change what fits on a line.
-            output_of(self.formatter(), "-i", *code, directory=directory)
+            output_of(self.formatter, "-i", *code, directory=directory)
         return {name: directory / name for name in texts}
 
 

@@ -27,12 +27,15 @@ class Conventions:
     def macros(self) -> dict[str, str]:
         """The header that defines each."""
         top = self.checkout / LIBRARIES["cuda"]
-        return {
+        found = {
             macro: file.relative_to(top).as_posix()
             for directory in MACRO_DIRECTORIES
             for file in sorted((top / directory).glob("*.h"))
             for macro in re.findall(r"#\s*define (\w+)", file.read_text(encoding="utf-8"))
         }
+        if "_CCCL_THROW" in found and "throw ::" in self.text_of(found["_CCCL_THROW"]):
+            del found["_CCCL_THROW"]  # An early form qualifies the type itself, and so cannot take ours.
+        return found
 
     def first_spelling(self, spellings: list[str]) -> str:
         """The first whose macros the checkout has."""

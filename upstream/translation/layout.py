@@ -82,7 +82,7 @@ class Writer:
     def includes(self, header: Header, body: str) -> set[str]:
         ours = self.library.headers
         inherited = [p for p in header.includes if "/" in p and (p not in ours or not ours[p].declarations or not body)]
-        found = {each for path in inherited for each in self.standing_for(path)} - self.rules["included_for"].keys()
+        found = {each for path in inherited for each in self.standing_for(path)} - set(self.rules["included_for"])
         for declaration in (each for top in header.declarations for each in top.with_members() if each in self.needed):
             for used in self.library.mentions(declaration.tokens, self.library.places[declaration]):
                 place = self.library.places[used]
