@@ -29,9 +29,9 @@ void TestComparatorSortsOnManyStreams()
 {
   std::array<cudaStream_t, 8> streams{};
   std::vector<thrust::device_vector<unsigned>> keys(streams.size(), thrust::device_vector<unsigned>(1U << 21U));
-  for (std::size_t index = 0; index < streams.size(); ++index)
+  for (cudaStream_t& stream : streams)
   {
-    ASSERT_EQUAL(cudaStreamCreate(&streams[index]), cudaSuccess);
+    ASSERT_EQUAL(cudaStreamCreate(&stream), cudaSuccess);
   }
   for (std::size_t turn = 0; turn < 20 * streams.size(); ++turn)
   {
