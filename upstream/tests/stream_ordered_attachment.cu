@@ -8,6 +8,7 @@
 
 #include <unittest/unittest.h>
 
+#include <new>
 #include <string>
 
 namespace
@@ -100,3 +101,14 @@ void TestNosyncTakesAPointerToAResource()
   ASSERT_EQUAL(resource.inner.calls, std::string{"allocate_async deallocate_async"});
 }
 DECLARE_UNITTEST(TestNosyncTakesAPointerToAResource);
+
+void TestNullStreamOrderedStorageThrowsBeforeALaunch()
+{
+  thrust::device_vector<int> values(1000, 1);
+  lending_allocator allocator{nullptr, {}};
+  const auto policy = thrust::cuda::par_nosync(allocator);
+
+  ASSERT_THROWS(thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin()), std::bad_alloc);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 1);
+}
+DECLARE_UNITTEST(TestNullStreamOrderedStorageThrowsBeforeALaunch);
