@@ -111,9 +111,9 @@ def message_of(commit: dict[str, Any]) -> str:
 def make_series(checkout: Checkout) -> str:
     head, build = checkout.git("rev-parse", "HEAD"), checkout.scratch / "build"
     stages = stages_of(checkout, build)
-    translator = Translator(Conventions(checkout.path), build / "tree/include")
+    translator = Translator(Conventions(checkout.path), build / "tree/include", stages[-1])
     for stage in stages:
-        texts = translator.files(stage, stages[-1]) | documentation(checkout, stage)
+        texts = translator.files(stage) | documentation(checkout, stage)
         message = message_of(stage.commits[-1])
         for name, text in texts.items():
             if mention := re.search(r".*cccl.async.*", text, re.IGNORECASE):

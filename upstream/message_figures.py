@@ -1,9 +1,10 @@
 """Fills a commit's message with figures from the pages of results, so that each is written down once."""
 
 import re
-from pathlib import Path
 
-RESULTS = Path(__file__).resolve().parent.parent / "docs/results.md"
+from project import ROOT
+
+RESULTS = ROOT / "docs/results.md"
 
 
 def cells_of(line: str) -> list[str]:

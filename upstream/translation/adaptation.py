@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ class Edit:
     new: str
     until: str | None  # The first commit that goes without it.
 
-    @property
+    @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Any spacing matches, as does a line break in a comment. An ellipsis stands for as little as it can."""
         parts = [r"(?:\s*(?:\n\s*//\s)?)".join(map(re.escape, part.split())) for part in self.old.split("…")]

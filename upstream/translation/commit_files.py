@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from project import ROOT
+
 from .adaptation import edited, edits_in, put_stand_ins, with_conditions_settled, with_macro_expanded
 from .conventions import Conventions, in_checkout
 from .declarations import INCLUDE, Declaration, Header, read_header
@@ -15,8 +17,7 @@ from .library import Library, Place, Space
 from .spelling import Speller
 from .tokens import tokenize
 
-HERE = Path(__file__).resolve().parent.parent
-ROOT = HERE.parent
+HERE = ROOT / "upstream"
 TESTS = "thrust/testing/cuda"
 FEATURES = "cuda/__cccl_async/base_features.h"
 
@@ -40,7 +41,7 @@ class Stage:
 
 
 class Translator:
-    def __init__(self, conventions: Conventions, tree: Path) -> None:
+    def __init__(self, conventions: Conventions, tree: Path, whole: Stage) -> None:
         self.conventions = conventions
         self.adaptation = settings("adaptation")
         self.rules = settings("spelling")
@@ -49,6 +50,8 @@ class Translator:
         known["CCCL_ASYNC_DETAIL_HAS_RESOURCE_PROPERTIES"] = not known["CCCL_ASYNC_DETAIL_HAS_EXPERIMENTAL_RESOURCES"]
         known["CCCL_ASYNC_DETAIL_HAS_ENVIRONMENTS"] = known["CCCL_ASYNC_DETAIL_HAS_RESOURCE_QUERY"]
         self.known: dict[str, bool] = known | self.adaptation["conditions"]
+        last = self.library(whole)
+        self.in_the_end = {(last.places[each].header.path, each.name) for each in self.needed(last, whole, set())}
 
     def library(self, stage: Stage) -> Library:
         texts = {
@@ -90,12 +93,10 @@ class Translator:
             inserted[path] = "\n".join(lines) + "\n"
         return inserted
 
-    def files(self, stage: Stage, whole: Stage) -> dict[str, str]:
+    def files(self, stage: Stage) -> dict[str, str]:
         """All that the stage adds or changes, by its path in the checkout."""
-        last = self.library(whole)
-        ahead = {(last.places[each].header.path, each.name) for each in self.needed(last, whole, set())}
         library = self.library(stage)
-        needed = self.needed(library, stage, {pair for pair in ahead if pair[0] in stage.all("ahead")})
+        needed = self.needed(library, stage, {pair for pair in self.in_the_end if pair[0] in stage.all("ahead")})
         writer = Writer(Speller(library, self.conventions, self.rules), needed)
 
         tests = self.tests(stage)
