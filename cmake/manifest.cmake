@@ -7,13 +7,16 @@
 #   hook(FILE header)            includes the header at the end
 #   include(FILE header)         includes it before the file's namespace
 #   insert(FILE IN function... place TEXT text)
+#   keep_else(FILE condition)    reduces a conditional of the preprocessor to its #else branch
 #   replacement(FILE)            takes our file of the same name instead
 #   expect(FILE anchor)          changes nothing, but the seam counts on the anchor
 #
-# The place of a statement is FIRST in the function, or ABOVE or BELOW the statement that holds an anchor. That of other
-# text is BEFORE or AFTER an anchor. IN lists the names that the function has had, or a class with its keyword, and WITH picks the
-# overloads that hold a landmark. TAKING picks those whose parameters have the given names. The place must be found once, or
-# TIMES times, within them. Comments are not searched.
+# The place of statements is FIRST in the function, or ABOVE or BELOW the statement that holds an anchor. They are indented
+# to suit, and lines that grow too long are broken. Other text goes BEFORE or AFTER an anchor, or stands FOR it.
+#
+# IN lists the names that the function has had, or a class with its keyword. WITH picks the overloads that hold a landmark,
+# and TAKING those whose parameters have the given names. The place must be found once, or TIMES times, within them.
+# Comments are not searched.
 #
 # Commits of CCCL's main carry the number of a release whose text they do not have yet, so only the text chooses a form:
 #
@@ -25,6 +28,12 @@ cccl_async_supported(FROM 3.0 THROUGH 3.6)
 
 set(backend thrust/system/cuda/detail)
 set(unused "[[maybe_unused]] const auto")
+
+# Gives the text of an `if` that returns `value`, which may be empty.
+function(return_if out condition value)
+  string(STRIP "return ${value}" statement)
+  set(${out} "if (${condition})\n{\n  ${statement};\n}" PARENT_SCOPE)
+endfunction()
 
 # stream_ref has a header of its own, rather than <cuda/stream_ref>, which later releases deprecate.
 cccl_async_feature(HAS_STREAM_DIRECTORY cuda/__stream/stream_ref.h stream_ref)
@@ -58,7 +67,8 @@ if(HAS_THRUST_ALLOCATOR_TRAITS)
   set(file thrust/detail/allocator/allocator_traits.h)
   cccl_async_seam(stream_ordered_traits NEEDED "Thrust's own allocator traits would lack allocate_async")
   cccl_async_include(${file} thrust/detail/stream_order/traits_members.h)
-  cccl_async_insert(${file} IN "struct allocator_traits" ABOVE "using other" TEXT "CCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")
+  cccl_async_insert(${file} IN "struct allocator_traits" ABOVE "using other"
+    TEXT "// allocate_async and deallocate_async\nCCCL_ASYNC_DETAIL_STREAM_ORDERED_TRAITS()")
 endif()
 
 cccl_async_seam(policy_abi_tag NEEDED "the linker could pair stock's free with our allocation")
@@ -104,7 +114,7 @@ cccl_async_hook(${backend}/copy.h ${backend}/host_copy.h)
 set(file ${backend}/sort.h)
 cccl_async_seam(one_tile_sort SPEED "a sort that fits one block copies its result back to its input")
 cccl_async_include(${file} ${backend}/one_tile_sort.h)
-cccl_async_insert(${file} IN radix_sort BELOW "items_buffer.d_buffers[1] ="
+cccl_async_insert(${file} IN radix_sort BELOW "void* ptr "
   TEXT "cuda_cub::sort_one_tile_in_place<Derived>(temp_storage_bytes, keys_buffer, items_buffer);")
 cccl_async_insert(${file} IN radix_sort ABOVE keys_buffer.selector
   TEXT "cuda_cub::skip_copy_to_self<Derived>(keys_buffer, items_buffer);")
@@ -119,7 +129,7 @@ if(NOT logs_at_run_time)
   cccl_async_expect(${file} scan_sm_occupancy TIMES ${mentions})
   cccl_async_include(${file} cub/detail/only_if_logging.cuh)
   cccl_async_insert(${file} IN Invoke __invoke __invoke_lookback_algorithm invoke_lookback TIMES ${queries}
-    BEFORE launcher_factory.MaxSmOccupancy TEXT "CCCL_ASYNC_DETAIL_ONLY_IF_LOGGING ")
+    FOR launcher_factory.MaxSmOccupancy TEXT "detail::only_if_logging{launcher_factory}.MaxSmOccupancy")
 endif()
 
 cccl_async_seam(sequential_policy NEEDED "thrust::seq would not take an arena or a heap")

@@ -102,6 +102,15 @@ function(_cccl_async_find_line begin_out indent_out code position)
   set(${indent_out} "${indent}" PARENT_SCOPE)
 endfunction()
 
+# Where the line begins that follows the statement at `position`.
+function(_cccl_async_find_end_of_statement out code position)
+  string(SUBSTRING "${code}" ${position} -1 rest)
+  string(REGEX MATCH "^[^;]*;[^\n]*\n" statement "${rest}")
+  string(LENGTH "${statement}" length)
+  math(EXPR end "${position} + ${length}")
+  set(${out} ${end} PARENT_SCOPE)
+endfunction()
+
 # Whether a statement can go at `position`: not inside another, and not as the body of an `if` that has no braces.
 function(_cccl_async_is_between_statements out code position)
   string(SUBSTRING "${code}" 0 ${position} head)

@@ -28,8 +28,9 @@ cccl_async_count(waits ${file} "(SyncStream(")
 set(choice ${file} IN Invoke dispatch TIMES ${waits})
 cccl_async_seam(segmented_sort_capture NEEDED "a segmented sort of many segments would invalidate graph captures")
 cccl_async_include(${file} cub/detail/segment_grouping.cuh)
-cccl_async_insert(${choice} ABOVE "bool partition_segments ="
-  TEXT "const ::cccl_async::segment_grouping grouping{stream, d_temp_storage};")
-cccl_async_insert(${choice} ABOVE "bool partition_segments ="
-  TEXT "if (grouping.is_needed_but_impossible(num_segments)) { return cudaErrorStreamCaptureUnsupported; }")
+return_if(refusal "grouping.is_needed_but_impossible(num_segments)" cudaErrorStreamCaptureUnsupported)
+cccl_async_insert(${choice} ABOVE "bool partition_segments =" TEXT "\
+// Grouping the segments by size takes a wait, which a graph cannot capture.
+const ::cccl_async::segment_grouping grouping{stream, d_temp_storage};
+${refusal}")
 cccl_async_insert(${choice} AFTER "bool partition_segments =" TEXT " grouping.is_possible() &&")

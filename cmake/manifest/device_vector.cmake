@@ -11,7 +11,7 @@ cccl_async_seam(vector_stream NEEDED "a device_vector with a stream_allocator co
 cccl_async_include(${file} thrust/detail/stream_order/take_turn.h)
 
 set(any "detail::is_work_for<Alloc>(first, last)")
-set(moves_all "(!empty() && n > capacity() - size())")
+set(moves_all "!empty() && n > capacity() - size()")
 set(constructs "!::std::is_trivially_copy_constructible_v<T>") # Then even an empty copy waits for the default stream.
 # So does an empty fill, in a base that has a wait in fill.h.
 cccl_async_count(fill_waits ${backend}/fill.h synchronize_optional)
@@ -19,7 +19,7 @@ if(fill_waits)
   set(insertion_copies true)
   set(assignment_copies "n <= capacity()")
 else()
-  set(insertion_copies "position != end() || ${moves_all}")
+  set(insertion_copies "position != end() || (${moves_all})")
   set(assignment_copies "n <= capacity() && !empty()")
 endif()
 

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from project import ROOT
 from .adaptation import edited, edits_in, put_stand_ins, with_conditions_settled, with_macro_expanded
 from .conventions import Conventions, in_checkout
 from .declarations import INCLUDE, Declaration, Header, read_header
-from .insertions import new_lines, tidied
 from .layout import Writer
 from .library import Library, Place, Space
 from .spelling import Speller
@@ -102,17 +102,19 @@ class Translator:
         tests = self.tests(stage)
         public = [path for text in tests.values() for path in INCLUDE.findall(text) if path in library.headers]
         headers = writer.headers | {library.headers[path] for path in public}
-        seams = {
-            path: tidied(self.conventions.text_of(path), text)
-            for path, text in stage.seams.items()
-            if not is_ours(path)
-        }
+        seams = {path: text for path, text in stage.seams.items() if not is_ours(path)}
         seams = edited(seams, edits_in(self.adaptation["seam_edits"]), must_apply=False)
         return (
             {in_checkout(writer.path_of(header.path)): writer.header(header) for header in headers}
             | {in_checkout(path): writer.includes_respelled(text) for path, text in seams.items()}
             | {path: writer.user(user_of(path, text), text) for path, text in tests.items()}
         )
+
+
+def new_lines(original: str, text: str) -> list[str]:
+    lines = text.splitlines()
+    changes = SequenceMatcher(None, original.splitlines(), lines, autojunk=False).get_opcodes()
+    return [line for kind, _, _, first, last in changes if kind != "equal" for line in lines[first:last]]
 
 
 def is_ours(path: str) -> bool:

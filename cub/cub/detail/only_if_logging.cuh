@@ -1,13 +1,38 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// A prefix for a CUDA call whose answer only CUB's debug log shows. Without the log, the call is not made.
+// Stands for the launcher where only CUB's debug log shows its answer. Without the log, the driver is not asked.
 
 #pragma once
 
 #include <cub/util_debug.cuh>
 
+CUB_NAMESPACE_BEGIN
+namespace detail
+{
+
+template <class Launcher>
+class only_if_logging
+{
+public:
+  CUB_RUNTIME_FUNCTION explicit only_if_logging(Launcher& launcher)
+      : launcher_(launcher)
+  {}
+
+  template <class... Arguments>
+  // NOLINTNEXTLINE(readability-identifier-naming): the launcher's own name.
+  CUB_RUNTIME_FUNCTION cudaError_t MaxSmOccupancy(int& occupancy, [[maybe_unused]] Arguments... arguments) const
+  {
 #ifdef CUB_DEBUG_LOG
-#  define CCCL_ASYNC_DETAIL_ONLY_IF_LOGGING
+    return launcher_.MaxSmOccupancy(occupancy, arguments...);
 #else
-#  define CCCL_ASYNC_DETAIL_ONLY_IF_LOGGING true ? cudaSuccess:
+    occupancy = 0;
+    return cudaSuccess;
 #endif
+  }
+
+private:
+  Launcher& launcher_;
+};
+
+} // namespace detail
+CUB_NAMESPACE_END

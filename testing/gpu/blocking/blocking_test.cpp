@@ -211,8 +211,12 @@ TEST_F(Blocking, CallsWithAResultRefuseACaptureAndLeaveItEmpty)
       EXPECT_THAT(message, HasSubstr("must wait for it, so a graph cannot capture it; make the call outside"));
       if (subject.name.rfind("set_", 0) != 0)
       {
-        EXPECT_THAT(message, HasSubstr(is_search_for_one_value(subject) ? "the search for a range of values"
-                                                                        : "cub::with_temp_storage and cub::Device"));
+        const bool is_search = is_search_for_one_value(subject);
+        EXPECT_THAT(message, HasSubstr(is_search ? "the search for a range of values" : " cub::Device"));
+        if (!is_search && subject.name.rfind("unique_by_key", 0) != 0)
+        {
+          EXPECT_THAT(message, HasSubstr("or use thrust::cuda::deferred::"));
+        }
       }
     }
   }

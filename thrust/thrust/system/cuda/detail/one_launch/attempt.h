@@ -39,7 +39,7 @@ struct CCCL_ASYNC_DETAIL_ABI_TAG partition;
 struct CCCL_ASYNC_DETAIL_ABI_TAG stable_partition;
 struct CCCL_ASYNC_DETAIL_ABI_TAG sort;
 
-// A count or an index, or else negative: the call has been declined, and has done nothing.
+// A count or an index, or else `declined`: the call has done nothing.
 using answer = long long;
 
 inline constexpr answer declined = -1;
