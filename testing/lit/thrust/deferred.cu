@@ -7,6 +7,7 @@
 // RUN: grep 'Attach your allocator to' %t.log
 // RUN: grep 'must be a deferred_range or a vector' %t.log
 // RUN: grep 'must be on the device' %t.log
+// RUN: grep 'A device_value is one value, and no range' %t.log
 
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
@@ -57,8 +58,9 @@ void take_any(thrust::device_vector<int>& numbers, thrust::cuda::stream_vector<f
   deferred::fill(weights.policy(), deferred_range{raw, 5, numbers.begin()}, numbers.begin() + 1);
 }
 #else
-void refuse(int* raw, std::vector<int>& on_host)
+void refuse(int* raw, std::vector<int>& on_host, thrust::cuda::device_value<int>& value)
 {
+  deferred::inclusive_scan(thrust::cuda::par_nosync, deferred_range{raw, 5}, value);
   deferred::sort(thrust::cuda::par(std::allocator<char>{}), deferred_range{raw, 5});
   deferred::sort(thrust::cuda::par_nosync, raw);
   deferred::sort(thrust::cuda::par_nosync, on_host);

@@ -159,6 +159,12 @@ template <class Argument>
   {
     return deferred_range{argument};
   }
+  else if constexpr (is_device_value<::std::decay_t<Argument>>)
+  {
+    static_assert(sizeof(Argument) == 0,
+                  "A device_value is one value, and no range. To use it as one, give its data().");
+    return detail::as_range(argument.data()); // Spares the user the errors that would follow.
+  }
   else
   {
     return deferred_range<::std::decay_t<Argument>>{argument, unbounded};
