@@ -44,7 +44,7 @@ public:
       prepare_for_thread_exit(stream, context);
       result.status = runtime::allocate_async(result.address, asked.bytes(), handle_, stream.handle);
     }
-    if (is_unavailable(result.status) && !stream.capturing)
+    if (pool_is_unavailable(result.status) && !stream.capturing)
     {
       const context_scope scope{context};
       result.status =
@@ -76,7 +76,7 @@ private:
     cudaMemPool_t opened = nullptr;
     if (const cudaError_t status = runtime::create_pool(device_, opened); status != cudaSuccess)
     {
-      return is_unavailable(status) ? cudaSuccess : status;
+      return pool_is_unavailable(status) ? cudaSuccess : status;
     }
     if (const cudaError_t status = runtime::set_release_threshold(opened, total_bytes / 32); status != cudaSuccess)
     {
@@ -85,12 +85,6 @@ private:
     }
     handle_ = opened;
     return cudaSuccess;
-  }
-
-  // A driver pool can fail where cudaMalloc works, since it reserves much address space and grows in coarse steps.
-  [[nodiscard]] static bool is_unavailable(cudaError_t status) noexcept
-  {
-    return status == cudaErrorMemoryAllocation || status == cudaErrorNotSupported;
   }
 
   [[nodiscard]] bool is_pooled() const noexcept
@@ -153,7 +147,7 @@ public:
   [[nodiscard]] std::size_t reserved_bytes() const noexcept
   {
     const relaxed_capture_scope relaxed;
-    const context_scope scope{running_context()};
+    const context_scope scope{running_context(device())}; // Or else the runtime might start one on device 0.
     std::uint64_t bytes = 0;
     return pool_->handle_ != nullptr && runtime::reserved_memory(pool_->handle_, bytes) == cudaSuccess ? bytes : 0;
   }
@@ -162,7 +156,7 @@ public:
   std::size_t trim() const noexcept
   {
     const relaxed_capture_scope relaxed;
-    const context_scope scope{running_context()};
+    const context_scope scope{running_context(device())};
     const std::size_t before = reserved_bytes();
     if (before != 0)
     {
@@ -197,14 +191,6 @@ protected:
   {}
 
   pool* pool_;
-
-private:
-  // Without it, a thread that has no context would have the runtime start one on device 0.
-  [[nodiscard]] runtime::context running_context() const noexcept
-  {
-    runtime::context primary = nullptr;
-    return runtime::primary_context(device(), primary) == cudaSuccess ? primary : nullptr;
-  }
 };
 
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

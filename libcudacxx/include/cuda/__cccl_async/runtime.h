@@ -80,6 +80,13 @@ private:
   bool exchanged_;
 };
 
+// The device's primary context, or null if it is not running. Asking does not start it.
+[[nodiscard]] inline runtime::context running_context(int device) noexcept
+{
+  runtime::context primary = nullptr;
+  return runtime::primary_context(device, primary) == cudaSuccess ? primary : nullptr;
+}
+
 // Makes a context current. Unlike cudaSetDevice, it gives the caller back whichever context they had.
 class context_scope
 {

@@ -298,8 +298,7 @@ private:
       status = ask_source(fresh, size_class, asked, stream);
     }
     // The owner of a wrapped pool may have capped it, or may export its memory.
-    if (fresh.from == origin::driver_pool && source::pool_is_unavailable(status) && !strict
-        && !source_.pooled.is_wrapped())
+    if (fresh.from == origin::driver_pool && pool_is_unavailable(status) && !strict && !source_.pooled.is_wrapped())
     {
       fresh.from = origin::cuda_malloc;
       status     = ask_source(fresh, size_class, asked, stream);

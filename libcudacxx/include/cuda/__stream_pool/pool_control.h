@@ -222,12 +222,6 @@ private:
         : context(running_context(device))
     {}
 
-    static runtime::context running_context(int device) noexcept
-    {
-      runtime::context primary = nullptr;
-      return runtime::primary_context(device, primary) == cudaSuccess ? primary : nullptr;
-    }
-
     context_scope context;
     relaxed_capture_scope relaxed;
   };

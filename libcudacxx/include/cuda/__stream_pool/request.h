@@ -175,4 +175,11 @@ struct outcome
                    reason.data());
 }
 
+// A pool can fail where cudaMalloc works: it reserves address space of twice the device's memory, and grows in
+// coarser steps.
+[[nodiscard]] inline bool pool_is_unavailable(cudaError_t status) noexcept
+{
+  return status == cudaErrorMemoryAllocation || status == cudaErrorNotSupported;
+}
+
 } // namespace cccl_async::CCCL_ASYNC_DETAIL_ABI

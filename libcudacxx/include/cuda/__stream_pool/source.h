@@ -62,13 +62,6 @@ public:
     return pool_is_unavailable(status) ? cudaSuccess : status;
   }
 
-  // A pool can fail where cudaMalloc works: it reserves address space of twice the device's memory, and grows in
-  // coarser steps.
-  [[nodiscard]] static bool pool_is_unavailable(cudaError_t status) noexcept
-  {
-    return status == cudaErrorMemoryAllocation || status == cudaErrorNotSupported;
-  }
-
   // Null if it has not been seen running.
   [[nodiscard]] CCCL_ASYNC_DETAIL_SLOW_PATH runtime::context primary_context() const noexcept
   {

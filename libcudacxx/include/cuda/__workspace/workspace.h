@@ -36,10 +36,8 @@ public:
       , storage_(static_cast<char*>(owner_->allocate_sync(bytes)))
       , capacity_(bytes)
   {
-    device_                  = device;
-    runtime::context primary = nullptr;
-    runtime::primary_context(device, primary);
-    home_ = context_stamp::of(primary);
+    device_ = device;
+    home_   = context_stamp::of(running_context(device));
     others_.note_current(device);
   }
 
