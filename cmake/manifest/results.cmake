@@ -71,7 +71,7 @@ result_slot(unique_by_key    POINTER d_num_selected_out IN dispatch unique_by_ke
 set(file ${backend}/extrema.h)
 cccl_async_count(waits ${file} "synchronize(")
 permit_wait(extrema IN extrema cub_min_element cub_minmax_element TIMES ${waits}
-  DEFERRED minmax_element CUB DeviceReduce::ArgMin)
+  DEFERRED minmax_element CUB "DeviceReduce::ArgMin or ArgMax")
 cccl_async_code(code ${file} IN extrema)
 if(code)
   result_slot(extrema POINTER d_result IN extrema)
