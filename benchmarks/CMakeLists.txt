@@ -118,9 +118,9 @@ endif()
 add_executable(transfer_benchmark transfers/transfers.cu)
 target_link_libraries(transfer_benchmark PRIVATE benchmark_harness)
 
-# compile_time.py builds this file itself. The target gives the linter its command.
-add_library(benchmark_sort_file OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu)
-target_link_libraries(benchmark_sort_file PRIVATE CCCL::CCCL)
+# compile_time.py and upstream/measure.py build these files themselves. The target gives the linter their commands.
+add_library(built_by_scripts OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu series/series_calls.cu)
+target_link_libraries(built_by_scripts PRIVATE CCCL::CCCL)
 
 # Each allocator and setting has a program of its own, so that one which hangs or crashes loses only its own rows.
 function(add_comparison allocator setting)

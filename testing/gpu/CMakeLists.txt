@@ -1,8 +1,9 @@
 # Each test runs twice: as the device allows, and on the cudaMalloc fallback.
+set(modes auto sync)
 function(add_gpu_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE gpu_test_support)
-  foreach(mode IN ITEMS auto sync)
+  foreach(mode IN LISTS modes)
     set(common TEST_PREFIX gpu.${mode}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
     set(properties LABELS gpu TIMEOUT 120 ENVIRONMENT CCCL_ASYNC_MODE=${mode})
     gtest_discover_tests(${target} ${common} TEST_FILTER -WholeDevice.* PROPERTIES ${properties})
@@ -93,7 +94,9 @@ target_link_libraries(gpu_blocking_tests PRIVATE runtime_spy)
 target_include_directories(gpu_blocking_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 append_tests(series upstream.cu "${PROJECT_SOURCE_DIR}/upstream/tests/*.cu")
+set(modes auto) # The series has no variable for the mode. Its tests choose the fallback themselves.
 add_gpu_tests(gpu_upstream_tests ${series})
+set(modes auto sync)
 target_include_directories(gpu_upstream_tests PRIVATE "${PROJECT_SOURCE_DIR}/upstream/harness")
 
 # It builds the example's extension itself.

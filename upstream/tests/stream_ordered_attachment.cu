@@ -61,6 +61,23 @@ struct lending_resource
   lending_allocator inner;
 };
 
+// Notes whether the stream had finished when its block came back.
+struct synchronous_resource
+{
+  [[nodiscard]] void* allocate_sync(std::size_t /*bytes*/, std::size_t /*alignment*/) const
+  {
+    return block;
+  }
+
+  void deallocate_sync(void* /*address*/, std::size_t /*bytes*/, std::size_t /*alignment*/)
+  {
+    at_the_free = cudaStreamQuery(cudaStreamPerThread);
+  }
+
+  char* block;
+  cudaError_t at_the_free;
+};
+
 template <class Policy>
 void expect_calls_of_a_scan(const Policy& policy, const std::string& expected)
 {
@@ -87,6 +104,26 @@ void TestParUsesAnAttachedAllocatorAsBefore()
   expect_calls_of_a_scan(thrust::cuda::par, "allocate deallocate");
 }
 DECLARE_UNITTEST(TestParUsesAnAttachedAllocatorAsBefore);
+
+void TestParUsesAPointerToAnAllocatorInStreamOrder()
+{
+  const auto par_with_pointer = [](lending_allocator& allocator) { return thrust::cuda::par(&allocator); };
+  expect_calls_of_a_scan(par_with_pointer, "allocate_async deallocate_async");
+}
+DECLARE_UNITTEST(TestParUsesAPointerToAnAllocatorInStreamOrder);
+
+void TestNosyncWaitsBeforeItFreesToASynchronousResource()
+{
+  thrust::device_vector<char> storage(1 << 24);
+  thrust::device_vector<int> values(1 << 26, 1); // So many that the scan outlasts its launch.
+  synchronous_resource resource{thrust::raw_pointer_cast(storage.data()), cudaErrorUnknown};
+
+  const auto policy = thrust::cuda::par_nosync(resource).on(cudaStreamPerThread);
+  thrust::inclusive_scan(policy, values.begin(), values.end(), values.begin());
+  ASSERT_EQUAL(resource.at_the_free, cudaSuccess);
+  ASSERT_EQUAL(static_cast<int>(values.back()), 1 << 26);
+}
+DECLARE_UNITTEST(TestNosyncWaitsBeforeItFreesToASynchronousResource);
 
 void TestNosyncTakesAPointerToAResource()
 {

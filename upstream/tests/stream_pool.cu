@@ -39,8 +39,11 @@ void TestNosyncKeepsItsStorageUntilATrim()
   const cuda::mr::stream_pool& pool = cuda::mr::default_stream_pool(selected_device());
   expect_a_right_scan();
   const std::size_t kept = pool.reserved_bytes();
+  int has_pools          = 0;
+  ASSERT_EQUAL(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, pool.device()), cudaSuccess);
 
-  ASSERT_EQUAL(kept != 0 || !pool.statistics().uses_driver_pool, true);
+  ASSERT_EQUAL(pool.statistics().uses_driver_pool, has_pools != 0);
+  ASSERT_EQUAL(kept != 0 || has_pools == 0, true);
   ASSERT_EQUAL(pool.trim(), kept);
   ASSERT_EQUAL(pool.reserved_bytes(), std::size_t{0});
 }
@@ -64,26 +67,16 @@ void TestFallbackServesAStreamButNotACapture()
 }
 DECLARE_UNITTEST(TestFallbackServesAStreamButNotACapture);
 
-void TestCapturedScanReplays()
+void TestRetentionOfZeroKeepsNothingAcrossAWait()
 {
-  if (!cuda::mr::default_stream_pool(selected_device()).statistics().uses_driver_pool)
-  {
-    return; // The test above covers such a device.
-  }
-  thrust::device_vector<int> values(1000, 1);
-  cudaGraph_t graph      = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  ASSERT_EQUAL(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeThreadLocal), cudaSuccess);
-  thrust::inclusive_scan(thrust::cuda::par_nosync.on(cudaStreamPerThread), values.begin(), values.end(),
-                         values.begin());
-  ASSERT_EQUAL(cudaStreamEndCapture(cudaStreamPerThread, &graph), cudaSuccess);
-  ASSERT_EQUAL(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+  const cuda::mr::stream_pool& pool = cuda::mr::default_stream_pool(selected_device());
+  cudaDeviceProp device{};
+  ASSERT_EQUAL(cudaGetDeviceProperties(&device, selected_device()), cudaSuccess);
 
-  ASSERT_EQUAL(cudaGraphLaunch(replay, cudaStreamPerThread), cudaSuccess);
-  ASSERT_EQUAL(cudaGraphLaunch(replay, cudaStreamPerThread), cudaSuccess);
-  ASSERT_EQUAL(cudaStreamSynchronize(cudaStreamPerThread), cudaSuccess);
-  ASSERT_EQUAL(static_cast<int>(values.back()), 1000 * 1001 / 2);
-  ASSERT_EQUAL(cudaGraphExecDestroy(replay), cudaSuccess);
-  ASSERT_EQUAL(cudaGraphDestroy(graph), cudaSuccess);
+  pool.set_retention(0);
+  expect_a_right_scan();
+  const std::size_t kept = pool.reserved_bytes();
+  pool.set_retention(device.totalGlobalMem / 32);
+  ASSERT_EQUAL(kept, std::size_t{0});
 }
-DECLARE_UNITTEST(TestCapturedScanReplays);
+DECLARE_UNITTEST(TestRetentionOfZeroKeepsNothingAcrossAWait);

@@ -4,11 +4,19 @@
 
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
+#include <thrust/fill.h>
+#include <thrust/memory.h>
+#include <thrust/reduce.h>
 #include <thrust/scan.h>
 
 #include <cuda/stream_pool>
 
 #include <unittest/unittest.h>
+
+#include <atomic>
+#include <new>
+#include <thread>
+#include <vector>
 
 namespace
 {
@@ -60,3 +68,65 @@ void TestParDoesNotUseThePool()
   expect_allocations_of_ten_scans(thrust::cuda::par, 0);
 }
 DECLARE_UNITTEST(TestParDoesNotUseThePool);
+
+void TestPoolWithoutItsCacheAllocatesForEachCall()
+{
+  pool_of_current_device().set_caching(false);
+  expect_allocations_of_ten_scans(thrust::cuda::par_nosync, 10);
+  pool_of_current_device().set_caching(true);
+}
+DECLARE_UNITTEST(TestPoolWithoutItsCacheAllocatesForEachCall);
+
+void TestStrictPoolRefusesCudaMalloc()
+{
+  cuda::mr::stream_pool& pool = pool_of_current_device();
+  const bool had_driver_pool  = pool.statistics().uses_driver_pool;
+  pool.set_fallback(true);
+  pool.trim();
+  pool.set_strict(true);
+  ASSERT_THROWS(thrust::get_temporary_buffer<char>(thrust::cuda::par_nosync, 1000), std::bad_alloc);
+  pool.set_strict(false);
+  pool.set_fallback(!had_driver_pool);
+}
+DECLARE_UNITTEST(TestStrictPoolRefusesCudaMalloc);
+
+// Each thread fills blocks with its own number and sums them, while the pool is emptied again and again.
+void TestThreadsNeverShareABlock()
+{
+  constexpr int thread_count  = 8;
+  cuda::mr::stream_pool& pool = pool_of_current_device();
+  std::atomic<int> wrong_sums{0};
+  std::atomic<int> finished{0};
+  const auto work = [&](int number) {
+    cudaSetDevice(pool.device());
+    const auto policy = thrust::cuda::par_nosync.on(cudaStreamPerThread);
+    for (int round = 0; round < 200; ++round)
+    {
+      const auto [block, count] = thrust::get_temporary_buffer<int>(policy, 1000 << (round % 8));
+      thrust::fill_n(policy, block, count, number);
+      wrong_sums += thrust::reduce(policy, block, block + count) != count * number ? 1 : 0;
+      thrust::fill_n(policy, block, count, 0); // It is still queued when the block is freed.
+      thrust::return_temporary_buffer(policy, block, count);
+    }
+    cudaStreamSynchronize(cudaStreamPerThread);
+    ++finished;
+  };
+
+  std::vector<std::thread> threads;
+  threads.reserve(thread_count);
+  for (int number = 1; number <= thread_count; ++number)
+  {
+    threads.emplace_back(work, number);
+  }
+  for (int trims = 0; trims < 100 && finished < thread_count; ++trims)
+  {
+    pool.trim();
+  }
+  for (std::thread& thread : threads)
+  {
+    thread.join();
+  }
+  ASSERT_EQUAL(wrong_sums.load(), 0);
+  ASSERT_EQUAL(pool.statistics().in_use_bytes, std::size_t{0});
+}
+DECLARE_UNITTEST(TestThreadsNeverShareABlock);

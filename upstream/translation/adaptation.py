@@ -16,6 +16,7 @@ class Edit:
     old: str
     new: str
     until: str | None  # The first commit that goes without it.
+    given: str | None  # A header that the checkout must have.
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -35,7 +36,7 @@ class Edit:
 
 def edits_in(tables: list[dict[str, Any]]) -> list[Edit]:
     return [
-        Edit(table["files"], old, new, table.get("until"))
+        Edit(table["files"], old, new, table.get("until"), table.get("given"))
         for table in tables
         for old, new in [*table.get("replace", []), *((cut, "") for cut in table.get("cut", []))]
     ]

@@ -60,7 +60,8 @@ class Translator:
             for path in (f"{directory}/{name}" for name in names)
         }
         texts = with_macro_expanded(texts, self.adaptation["expanded_macro"])
-        texts = edited(texts, [edit for edit in edits_in(self.adaptation["edits"]) if not stage.has(edit.until)])
+        edits = [edit for edit in edits_in(self.adaptation["edits"]) if not stage.has(edit.until)]
+        texts = edited(texts, [edit for edit in edits if edit.given is None or self.conventions.has(edit.given)])
         headers = {path: read_header(path, text) for path, text in texts.items()}
         for header in headers.values():
             header.includes = [

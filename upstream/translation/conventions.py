@@ -6,6 +6,7 @@ from pathlib import Path
 
 LIBRARIES = {"cuda": "libcudacxx/include", "nv": "libcudacxx/include", "cub": "cub", "thrust": "thrust"}
 MODEL = "cuda/__cmath/ceil_div.h"
+POISON = "libcudacxx/test/support/nasty_macros.h"
 MACRO_DIRECTORIES = ("cuda/std/__cccl", "cuda/std/__internal", "cuda/std/__exception")
 
 
@@ -22,6 +23,12 @@ class Conventions:
 
     def text_of(self, header: str) -> str:
         return (self.checkout / in_checkout(header)).read_text(encoding="utf-8")
+
+    @cached_property
+    def poisoned_names(self) -> set[str]:
+        """Those that libcu++'s tests define as macros, since some system's headers do."""
+        poison = self.checkout / POISON
+        return set(re.findall(r"#\s*define (\w+)", poison.read_text(encoding="utf-8") if poison.exists() else ""))
 
     @cached_property
     def macros(self) -> dict[str, str]:

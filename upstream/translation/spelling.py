@@ -31,9 +31,10 @@ class Speller:
 
     def reserved(self, name: str) -> str:
         name = self.rules["renamed"].get(name, name)
-        if name[0].isupper():
-            return f"_{name}p" if len(name) == 1 else f"_{name}"
-        return f"__{name}"
+        spelled = (f"_{name}p" if len(name) == 1 else f"_{name}") if name[0].isupper() else f"__{name}"
+        if spelled in self.conventions.poisoned_names:
+            raise ValueError(f"libcu++'s tests make {spelled} a macro. Rename it in upstream/spelling.toml.")
+        return spelled
 
     def declaration(self, declaration: Declaration) -> str:
         """A class comes without its members."""
