@@ -188,7 +188,7 @@ private:
     {
       ::cccl_async::stop("cccl-async: a heap has waited for seconds for %s\n", "a slab, so its state is damaged");
     }
-    wait.pause(1);
+    wait.pause(3); // With less, a crowd's polling can slow the builder that it waits for.
   }
 
   // Gives the tickets that the turn has had. Later ones then get a try of their own.
