@@ -37,6 +37,7 @@ void expect_a_right_scan()
 void TestNosyncKeepsItsStorageUntilATrim()
 {
   const cuda::mr::stream_pool& pool = cuda::mr::default_stream_pool(selected_device());
+  pool.trim(); // Of what other tests have left.
   expect_a_right_scan();
   const std::size_t kept = pool.reserved_bytes();
   int has_pools          = 0;

@@ -39,3 +39,20 @@ void TestPoolRefusesWhatItCannotServe()
   ASSERT_EQUAL(cudaGetLastError(), cudaSuccess);
 }
 DECLARE_UNITTEST(TestPoolRefusesWhatItCannotServe);
+
+void TestPoolAsksItsHandlerBeforeItGivesUp()
+{
+  int device        = -1;
+  std::size_t idle  = 0;
+  std::size_t total = 0;
+  ASSERT_EQUAL(cudaGetDevice(&device), cudaSuccess);
+  ASSERT_EQUAL(cudaMemGetInfo(&idle, &total), cudaSuccess);
+  const cuda::mr::stream_pool pool{device};
+  int requests = 0;
+  pool.set_out_of_memory_handler([&requests](std::size_t /*bytes*/) { return ++requests < 3; });
+
+  // The device has this much, but the context holds some of it.
+  ASSERT_THROWS(static_cast<void>(pool.allocate_sync(total - (1 << 20))), std::bad_alloc);
+  ASSERT_EQUAL(requests, 3);
+}
+DECLARE_UNITTEST(TestPoolAsksItsHandlerBeforeItGivesUp);

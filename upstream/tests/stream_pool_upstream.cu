@@ -6,8 +6,6 @@
 
 #include <unittest/unittest.h>
 
-#include <new>
-
 void TestPoolBorrowsOnceFromItsUpstream()
 {
   int loans      = 0;
@@ -36,18 +34,3 @@ void TestPoolBorrowsOnceFromItsUpstream()
   ASSERT_EQUAL(repayments, 1);
 }
 DECLARE_UNITTEST(TestPoolBorrowsOnceFromItsUpstream);
-
-void TestPoolAsksItsHandlerBeforeItGivesUp()
-{
-  int device = -1;
-  ASSERT_EQUAL(cudaGetDevice(&device), cudaSuccess);
-  const cuda::mr::stream_pool pool{device};
-  int requests = 0;
-  pool.set_upstream([](std::size_t /*bytes*/, cudaStream_t /*stream*/) -> void* { return nullptr; },
-                    [](void* /*address*/, std::size_t /*bytes*/, cudaStream_t /*stream*/) {});
-  pool.set_out_of_memory_handler([&requests](std::size_t /*bytes*/) { return ++requests < 3; });
-
-  ASSERT_THROWS(static_cast<void>(pool.allocate(cuda::stream_ref{cudaStreamPerThread}, 1000)), std::bad_alloc);
-  ASSERT_EQUAL(requests, 3);
-}
-DECLARE_UNITTEST(TestPoolAsksItsHandlerBeforeItGivesUp);
