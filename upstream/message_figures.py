@@ -19,7 +19,7 @@ def with_figures(message: str) -> str:
             raise ValueError(f'{RESULTS.name} has no row "{subject}". Run upstream/measure.py again.')
         own = names.index(subject)
         row = {"before": own - 1, "after": own, "tuned": names.index("tuned stock")}[match[1]]
-        return rows[row][titles.index(match[2])]
+        return str(rows[row][titles.index(match[2])])
 
     machine = page.split("\n\n")[1].partition(". Written")[0]
     return re.sub(r"\{(\w+) (.*?)\}", figure, message).replace("{machine}", machine)
