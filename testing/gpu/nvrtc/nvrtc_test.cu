@@ -23,10 +23,7 @@ int sum_below(int number)
   return number * (number - 1) / 2;
 }
 
-// The parameter is for NVRTC.
-class Nvrtc : public GpuTest, public ::testing::WithParamInterface<const char*>
-{};
-INSTANTIATE_TEST_SUITE_P(, Nvrtc, ::testing::Values("-DNDEBUG", "-UNDEBUG"));
+using Nvrtc = GpuTest;
 
 template <class Ref>
 void expect_sums(cudaLibrary_t library, const char* name, Ref ref, cudaStream_t stream)
@@ -45,10 +42,10 @@ void expect_sums(cudaLibrary_t library, const char* name, Ref ref, cudaStream_t 
   }
 }
 
-// One test, since most of its time goes on compiling.
-TEST_P(Nvrtc, KernelsUseEachKindOfOwner)
+// All in one, since most of the time goes on compiling.
+void use_each_kind_of_owner(const char* option, cudaStream_t stream)
 {
-  const compiled code = compile("#include \"" KERNELS "\"\n", {"-I" TREE_INCLUDE, "-I" TOOLKIT_INCLUDE, GetParam()});
+  const compiled code = compile("#include \"" KERNELS "\"\n", {"-I" TREE_INCLUDE, "-I" TOOLKIT_INCLUDE, option});
   ASSERT_FALSE(code.ptx.empty()) << code.log;
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, code.ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
@@ -72,6 +69,16 @@ TEST_P(Nvrtc, KernelsUseEachKindOfOwner)
   expect_sums(library, "under_lock", mutex.get(), stream);
 
   check(cudaLibraryUnload(library));
+}
+
+TEST_F(Nvrtc, KernelsUseEachKindOfOwner)
+{
+  use_each_kind_of_owner("-DNDEBUG", stream);
+}
+
+TEST_F(Nvrtc, KernelsWithChecksUseEachKindOfOwner)
+{
+  use_each_kind_of_owner("-UNDEBUG", stream);
 }
 
 } // namespace
