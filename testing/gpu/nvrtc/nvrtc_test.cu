@@ -23,8 +23,6 @@ int sum_below(int number)
   return number * (number - 1) / 2;
 }
 
-using Nvrtc = GpuTest;
-
 template <class Ref>
 void expect_sums(cudaLibrary_t library, const char* name, Ref ref, cudaStream_t stream)
 {
@@ -71,6 +69,11 @@ void use_each_kind_of_owner(const char* option, cudaStream_t stream)
   check(cudaLibraryUnload(library));
 }
 
+} // namespace
+
+// Not in the unnamed namespace, where nvcc over Clang takes a test's members for unused.
+using Nvrtc = GpuTest;
+
 TEST_F(Nvrtc, KernelsUseEachKindOfOwner)
 {
   use_each_kind_of_owner("-DNDEBUG", stream);
@@ -81,5 +84,4 @@ TEST_F(Nvrtc, KernelsWithChecksUseEachKindOfOwner)
   use_each_kind_of_owner("-UNDEBUG", stream);
 }
 
-} // namespace
 } // namespace test
