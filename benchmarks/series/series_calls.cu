@@ -44,9 +44,11 @@ double warm(Work work)
 {
   work();
   std::vector<double> samples;
-  for (double total = 0; total < 50'000 || samples.size() < 9; total += samples.back())
+  double total = 0;
+  while (total < 50'000 || samples.size() < 9)
   {
     samples.push_back(microseconds_of(work));
+    total += samples.back();
   }
   return bench::median(samples);
 }

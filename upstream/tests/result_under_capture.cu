@@ -77,7 +77,8 @@ void TestReductionsGiveTheirResultOrRefuseACapture()
     return thrust::transform_reduce(policy, keys, keys + 7, is_odd{}, 0, cuda::std::plus<int>{});
   });
   expect_result_or_refusal(4, "cub::DeviceReduce::ReduceByKey", [](auto policy, auto keys, auto room) {
-    return thrust::reduce_by_key(policy, keys, keys + 7, keys, room, room + 10).first - room;
+    const auto values = keys;
+    return thrust::reduce_by_key(policy, keys, keys + 7, values, room, room + 10).first - room;
   });
   expect_result_or_refusal(6, "ArgMax", [](auto policy, auto keys, auto /*room*/) {
     return thrust::max_element(policy, keys, keys + 7) - keys;
@@ -97,7 +98,8 @@ void TestSelectionsGiveTheirResultOrRefuseACapture()
     return thrust::unique_copy(policy, keys, keys + 7, room) - room;
   });
   expect_result_or_refusal(4, "cub::DeviceSelect::UniqueByKey", [](auto policy, auto keys, auto room) {
-    return thrust::unique_by_key_copy(policy, keys, keys + 7, keys, room, room + 10).first - room;
+    const auto values = keys;
+    return thrust::unique_by_key_copy(policy, keys, keys + 7, values, room, room + 10).first - room;
   });
   expect_result_or_refusal(3, "make the call outside the capture", [](auto policy, auto keys, auto room) {
     return thrust::set_intersection(policy, keys, keys + 7, keys + 1, keys + 4, room) - room;
