@@ -76,8 +76,12 @@ target_link_libraries(gpu_kernel_memory_tests PRIVATE runtime_spy)
 target_compile_options(gpu_kernel_memory_tests PRIVATE ${device_lambdas})
 set_source_files_properties(${with_checks} PROPERTIES COMPILE_OPTIONS -UNDEBUG)
 
-add_gpu_tests(gpu_from_ptx_tests kernel_memory/from_ptx/first_heap_test.cu)
-target_link_libraries(gpu_from_ptx_tests PRIVATE runtime_spy)
+add_library(unit_for_an_old_gpu OBJECT kernel_memory/from_ptx/unit_for_an_old_gpu.cu)
+target_link_libraries(unit_for_an_old_gpu PRIVATE gpu_test_support)
+set_target_properties(unit_for_an_old_gpu PROPERTIES CUDA_ARCHITECTURES 75-real)
+add_gpu_tests(gpu_from_ptx_tests
+  kernel_memory/from_ptx/first_heap_test.cu kernel_memory/from_ptx/other_unit.cu kernel_memory/from_ptx/plain_unit.cpp)
+target_link_libraries(gpu_from_ptx_tests PRIVATE runtime_spy unit_for_an_old_gpu)
 set_target_properties(gpu_from_ptx_tests PROPERTIES CUDA_ARCHITECTURES 80-virtual)
 
 # NVRTC reads the headers when the test runs.

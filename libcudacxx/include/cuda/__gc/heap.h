@@ -61,14 +61,13 @@ public:
 
 #ifdef __CUDACC__
   // Collects after the work now on `stream`, as a kernel. Does not wait, and can be captured.
-  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT>
+  template <bool PerThread = CCCL_ASYNC_DETAIL_PER_THREAD_UNIT, class Kernels = CCCL_ASYNC_DETAIL_KERNELS_UNIT>
   void collect(::cuda::stream_ref stream) const
   {
     owned_->home().require_alive("collect");
     cudaStream_t handle = explicit_handle(stream.get(), PerThread);
     owned_->home().note_context_of(handle);
-    require_success(gc_detail::with_kernels<>::launch(owned_->on_device(), owned_->helper_blocks(), true, handle),
-                    "collect");
+    require_success(Kernels::launch(owned_->on_device(), owned_->helper_blocks(), true, handle), "collect");
   }
 #endif
 

@@ -29,9 +29,16 @@ struct without_kernels
 
 inline constexpr unsigned helpers_per_block = 256;
 
+// Gives each unit a kernel of its own. If units shared its name, the one that is compiled in advance might not be the
+// one that a launch loads.
+namespace // NOLINT(misc-anonymous-namespace-in-header)
+{
+struct this_unit;
+} // namespace
+
 // If it `leads`, its first thread begins a collection. The others never do, since they may start after it has ended.
-template <class State>
-__global__ void __launch_bounds__(helpers_per_block) help_to_collect(State* shared, bool leads)
+template <class Unit>
+__global__ void __launch_bounds__(helpers_per_block) help_to_collect(state* shared, bool leads)
 {
   std::uint64_t seen = 0;
   if (leads && blockIdx.x == 0 && threadIdx.x < 32) // The leader has a warp to itself.
@@ -53,15 +60,32 @@ __global__ void __launch_bounds__(helpers_per_block) help_to_collect(State* shar
   }
 }
 
-template <class State = state>
+_CCCL_VISIBILITY_HIDDEN inline const void* first_kernel(const void* own) noexcept
+{
+  static const void* const first = own;
+  return first;
+}
+
+template <class Unit>
 struct with_kernels
 {
-  _CCCL_VISIBILITY_HIDDEN static cudaError_t launch(State* shared, unsigned blocks, bool leads,
+  // All units of a program or shared library use the kernel of the first to ask, so that it is compiled and loaded
+  // once. They fall back on their own, since that unit may have no code for the current device.
+  template <class Use>
+  _CCCL_VISIBILITY_HIDDEN static cudaError_t use_kernel(Use use) noexcept
+  {
+    const void* own          = reinterpret_cast<const void*>(&help_to_collect<Unit>);
+    const void* first        = first_kernel(own);
+    const cudaError_t status = use(first);
+    return status == cudaSuccess || first == own ? status : use(own);
+  }
+
+  _CCCL_VISIBILITY_HIDDEN static cudaError_t launch(state* shared, unsigned blocks, bool leads,
                                                     cudaStream_t stream) noexcept
   {
     ::cuda::std::array<void*, 2> arguments{static_cast<void*>(&shared), &leads};
-    return runtime::launch(reinterpret_cast<const void*>(&help_to_collect<State>), blocks, helpers_per_block,
-                           arguments.data(), stream);
+    return use_kernel(
+      [&](const void* kernel) { return runtime::launch(kernel, blocks, helpers_per_block, arguments.data(), stream); });
   }
 
   // Compiling PTX can take many seconds. If that were left to the sender's thread, it would still be inside the runtime
@@ -69,12 +93,12 @@ struct with_kernels
   _CCCL_VISIBILITY_HIDDEN static helper_launch prepare() noexcept
   {
     const relaxed_capture_scope relaxed;
-    static_cast<void>(runtime::compile(reinterpret_cast<const void*>(&help_to_collect<State>)));
+    static_cast<void>(use_kernel(runtime::compile));
     return launch;
   }
 };
 
-#  define CCCL_ASYNC_DETAIL_KERNELS_UNIT gc_detail::with_kernels<>
+#  define CCCL_ASYNC_DETAIL_KERNELS_UNIT gc_detail::with_kernels<gc_detail::this_unit>
 #else
 #  define CCCL_ASYNC_DETAIL_KERNELS_UNIT gc_detail::without_kernels
 #endif

@@ -4,20 +4,15 @@
 
 #include "../../support/gpu_test.h"
 #include "../../support/runtime_spy.h"
-
-#include <cuda/gc>
+#include "slow_to_compile.cuh"
+#include "units.h"
 
 namespace test
 {
 
-// Never launched. The driver compiles the whole unit, and this makes that take longer than a heap waits for its thread.
-__global__ void slow_to_compile(double* value)
+__global__ void never_launched(double* value)
 {
-#pragma unroll
-  for (int step = 0; step < 600; ++step)
-  {
-    *value = step / (*value + 1);
-  }
+  slow_to_compile(value);
 }
 
 class FirstHeapFromPtx : public GpuTest
@@ -26,22 +21,38 @@ protected:
   static void SetUpTestSuite()
   {
     setenv("CUDA_CACHE_DISABLE", "1", 1);
+    setenv("CUDA_MODULE_LOADING", "LAZY", 1);
+  }
+
+  static cuda::gc::heap heap_of_this_unit()
+  {
+    return cuda::gc::heap{mib};
+  }
+
+  static bool is_idle_at_a_reset(cuda::gc::heap (*make)())
+  {
+    const cuda::gc::heap collected = make();
+    // A reset would race with such a launch, but would not always crash.
+    return launches_under_way == 0 && cudaDeviceReset() == cudaSuccess;
+  }
+
+  [[nodiscard]] bool collects_in_a_graph_and_outside(const cuda::gc::heap& collected) const
+  {
+    const graph captured{stream, [&] { collected.collect(stream); }};
+    captured.launch(stream);
+    collected.collect(stream);
+    return collected.statistics(stream).collections == 2 && cudaGetLastError() == cudaSuccess;
   }
 };
 
 TEST_F(FirstHeapFromPtx, MayBeFollowedAtOnceByAReset)
 {
-  expect_in_new_process([] {
-    {
-      const cuda::gc::heap collected{mib};
-      if (launches_under_way != 0)
-      {
-        return false; // A reset would race with that launch, but would not always crash.
-      }
-      check(cudaDeviceReset());
-    }
-    return cuda::gc::heap{mib}.statistics().collections == 0;
-  });
+  expect_in_new_process([] { return is_idle_at_a_reset(heap_of_this_unit) && is_idle_at_a_reset(heap_of_other_unit); });
+}
+
+TEST_F(FirstHeapFromPtx, OfTheOtherUnitMayBeFollowedAtOnceByAReset)
+{
+  expect_in_new_process([] { return is_idle_at_a_reset(heap_of_other_unit) && is_idle_at_a_reset(heap_of_this_unit); });
 }
 
 TEST_F(FirstHeapFromPtx, IsMadeWhileAKernelWaitsForTheCaller)
@@ -53,6 +64,30 @@ TEST_F(FirstHeapFromPtx, IsMadeWhileAKernelWaitsForTheCaller)
     held.open();
     return did_not_wait;
   });
+}
+
+TEST_F(FirstHeapFromPtx, LoadsTheKernelForEveryUnit)
+{
+  expect_in_new_process([&] {
+    static_cast<void>(heap_of_other_unit());
+    gate held{stream};
+    const cuda::gc::heap collected = heap_of_this_unit();
+    const bool was_loaded          = launches_under_way == 0;
+    collected.collect(stream);
+    const bool did_not_wait = held.is_shut();
+    held.open();
+    return was_loaded && did_not_wait && collected.statistics(stream).collections == 1;
+  });
+}
+
+TEST_F(FirstHeapFromPtx, MayComeFromAUnitWithNoCodeForTheDevice)
+{
+  expect_in_new_process([&] { return collects_in_a_graph_and_outside(heap_of_unit_for_an_old_gpu()); });
+}
+
+TEST_F(FirstHeapFromPtx, MayComeFromPlainCpp)
+{
+  expect_in_new_process([&] { return collects_in_a_graph_and_outside(heap_of_plain_cpp()); });
 }
 
 } // namespace test
