@@ -118,6 +118,17 @@ endif()
 add_executable(transfer_benchmark transfers/transfers.cu)
 target_link_libraries(transfer_benchmark PRIVATE benchmark_harness)
 
+add_executable(cost_benchmark costs/main.cu)
+target_link_libraries(cost_benchmark PRIVATE benchmark_harness)
+
+add_contender(cost_benchmark stock_vector_memory costs/vector_memory.cu vector_memory stock_cccl)
+add_contender(cost_benchmark our_vector_memory costs/vector_memory.cu vector_memory CCCL::CCCL)
+target_compile_definitions(our_vector_memory PRIVATE CCCL_ASYNC_DEFAULT_SCOPE=all)
+add_contender(cost_benchmark native_merge_sort costs/merge_sort.cu merge_sort CCCL::CCCL)
+add_contender(cost_benchmark merge_sort_from_ptx costs/merge_sort.cu merge_sort CCCL::CCCL)
+set_target_properties(merge_sort_from_ptx PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+set_target_properties(stock_vector_memory merge_sort_from_ptx PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter needs one.
+
 # compile_time.py and upstream/measure.py build these files themselves. The target gives the linter their commands.
 add_library(built_by_scripts OBJECT EXCLUDE_FROM_ALL host/thrust/sort_file.cu series/series_calls.cu)
 target_link_libraries(built_by_scripts PRIVATE CCCL::CCCL)
@@ -185,6 +196,7 @@ file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/benchmarks/build.json" CONTENT "{
   \"small_call_benchmark\": \"$<TARGET_FILE:small_call_benchmark>\",
   \"deferred_benchmark\": \"$<TARGET_FILE:deferred_benchmark>\",
   \"transfer_benchmark\": \"$<TARGET_FILE:transfer_benchmark>\",
+  \"cost_benchmark\": \"$<TARGET_FILE:cost_benchmark>\",
   \"kernel_benchmark\": \"$<TARGET_FILE:kernel_benchmark>\",
   \"comparisons\": [\"${comparisons}\"],
   \"collector_benchmark\": \"$<TARGET_FILE:collector_benchmark>\",

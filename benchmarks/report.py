@@ -14,6 +14,7 @@ from reporting import (
     application_results,
     collector_results,
     compile_time,
+    cost_results,
     deferred_results,
     host_results,
     host_tables,
@@ -135,7 +136,7 @@ def main() -> None:
     part = parser.add_mutually_exclusive_group()
     part.add_argument(
         "--only",
-        choices=("jobs", "small-calls", "deferred", "applications", "host", "kernels", "collector"),
+        choices=("jobs", "small-calls", "deferred", "applications", "costs", "host", "kernels", "collector"),
         help="run one part, as docs/benchmarks.md names them",
     )
     part.add_argument("--record", type=Path, metavar="FILE", help="run the host's calls, and only save their lines")
@@ -159,6 +160,8 @@ def main() -> None:
         write_report(run(build["deferred_benchmark"]), deferred_results.render, out, "deferred-results")
     if arguments.only in (None, "applications"):
         report_on_applications(build, out)
+    if arguments.only in (None, "costs"):
+        write_report(run(build["cost_benchmark"]), cost_results.render, out, "cost-results")
     if arguments.only in (None, "host"):
         record_host_calls(build, out / "results.jsonl")
         render_host_calls(out / "results.jsonl", out)
