@@ -29,11 +29,18 @@ protected:
     return cuda::gc::heap{mib};
   }
 
-  static bool is_idle_at_a_reset(cuda::gc::heap (*make)())
+  using heap_maker = cuda::gc::heap();
+
+  static bool is_idle_at_a_reset(heap_maker* make)
   {
     const cuda::gc::heap collected = make();
     // A reset would race with such a launch, but would not always crash.
     return launches_under_way == 0 && cudaDeviceReset() == cudaSuccess;
+  }
+
+  static bool works_after_resets(heap_maker* first, heap_maker* second)
+  {
+    return is_idle_at_a_reset(first) && is_idle_at_a_reset(second) && first().statistics().collections == 0;
   }
 
   [[nodiscard]] bool collects_in_a_graph_and_outside(const cuda::gc::heap& collected) const
@@ -47,12 +54,12 @@ protected:
 
 TEST_F(FirstHeapFromPtx, MayBeFollowedAtOnceByAReset)
 {
-  expect_in_new_process([] { return is_idle_at_a_reset(heap_of_this_unit) && is_idle_at_a_reset(heap_of_other_unit); });
+  expect_in_new_process([] { return works_after_resets(heap_of_this_unit, heap_of_other_unit); });
 }
 
 TEST_F(FirstHeapFromPtx, OfTheOtherUnitMayBeFollowedAtOnceByAReset)
 {
-  expect_in_new_process([] { return is_idle_at_a_reset(heap_of_other_unit) && is_idle_at_a_reset(heap_of_this_unit); });
+  expect_in_new_process([] { return works_after_resets(heap_of_other_unit, heap_of_this_unit); });
 }
 
 TEST_F(FirstHeapFromPtx, IsMadeWhileAKernelWaitsForTheCaller)
