@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <cuda/__cccl_async/kernel_calls.h>
 #include <cuda/__gc/collection.h>
 #include <cuda/__kernel_memory/host_access.h>
 
@@ -66,26 +67,26 @@ _CCCL_VISIBILITY_HIDDEN inline const void* first_kernel(const void* own) noexcep
   return first;
 }
 
+// All units of a program or shared library use the kernel of the first to ask, so that it is compiled and loaded once.
+// They fall back on their own if that unit has no code for the current device.
 template <class Unit>
 struct with_kernels
 {
-  // All units of a program or shared library use the kernel of the first to ask, so that it is compiled and loaded
-  // once. They fall back on their own, since that unit may have no code for the current device.
-  template <class Use>
-  _CCCL_VISIBILITY_HIDDEN static cudaError_t use_kernel(Use use) noexcept
+  _CCCL_VISIBILITY_HIDDEN static const void* own_kernel() noexcept
   {
-    const void* own          = reinterpret_cast<const void*>(&help_to_collect<Unit>);
-    const void* first        = first_kernel(own);
-    const cudaError_t status = use(first);
-    return status == cudaSuccess || first == own ? status : use(own);
+    return reinterpret_cast<const void*>(&help_to_collect<Unit>);
   }
 
   _CCCL_VISIBILITY_HIDDEN static cudaError_t launch(state* shared, unsigned blocks, bool leads,
                                                     cudaStream_t stream) noexcept
   {
     ::cuda::std::array<void*, 2> arguments{static_cast<void*>(&shared), &leads};
-    return use_kernel(
-      [&](const void* kernel) { return runtime::launch(kernel, blocks, helpers_per_block, arguments.data(), stream); });
+    const auto attempt = [&](const void* kernel) {
+      return runtime::launch(kernel, blocks, helpers_per_block, arguments.data(), stream);
+    };
+    const void* first        = first_kernel(own_kernel());
+    const cudaError_t status = attempt(first);
+    return status == cudaSuccess || runtime::can_load(first) ? status : attempt(own_kernel());
   }
 
   // Compiling PTX can take many seconds. If that were left to the sender's thread, it would still be inside the runtime
@@ -93,7 +94,10 @@ struct with_kernels
   _CCCL_VISIBILITY_HIDDEN static helper_launch prepare() noexcept
   {
     const relaxed_capture_scope relaxed;
-    static_cast<void>(use_kernel(runtime::compile));
+    if (runtime::compile(first_kernel(own_kernel())) != cudaSuccess)
+    {
+      static_cast<void>(runtime::compile(own_kernel()));
+    }
     return launch;
   }
 };

@@ -7,6 +7,8 @@
 #include "slow_to_compile.cuh"
 #include "units.h"
 
+#include <stdexcept>
+
 namespace test
 {
 
@@ -62,6 +64,11 @@ TEST_F(FirstHeapFromPtx, OfTheOtherUnitMayBeFollowedAtOnceByAReset)
   expect_in_new_process([] { return works_after_resets(heap_of_other_unit, heap_of_this_unit); });
 }
 
+TEST_F(FirstHeapFromPtx, WithNoCodeForTheDeviceLetsTheNextBeFollowedAtOnceByAReset)
+{
+  expect_in_new_process([] { return works_after_resets(heap_of_unit_for_an_old_gpu, heap_of_this_unit); });
+}
+
 TEST_F(FirstHeapFromPtx, IsMadeWhileAKernelWaitsForTheCaller)
 {
   expect_in_new_process([&] {
@@ -90,6 +97,25 @@ TEST_F(FirstHeapFromPtx, LoadsTheKernelForEveryUnit)
 TEST_F(FirstHeapFromPtx, MayComeFromAUnitWithNoCodeForTheDevice)
 {
   expect_in_new_process([&] { return collects_in_a_graph_and_outside(heap_of_unit_for_an_old_gpu()); });
+}
+
+TEST_F(FirstHeapFromPtx, OfTheOtherUnitDoesNotHideALaunchThatFails)
+{
+  expect_in_new_process([&] {
+    static_cast<void>(heap_of_other_unit());
+    const cuda::gc::heap collected = heap_of_plain_cpp(); // It launches nothing by itself.
+    runtime_spy spy;
+    spy.launch_to_fail = 1;
+    try
+    {
+      collected.collect(stream);
+    }
+    catch (const std::runtime_error&)
+    {
+      return spy.launches == 1;
+    }
+    return false;
+  });
 }
 
 TEST_F(FirstHeapFromPtx, MayComeFromPlainCpp)
